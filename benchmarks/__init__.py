@@ -1,0 +1,1 @@
+"""Side-by-side timings. `python -m benchmarks [SUITE ...]` runs them and rewrites docs/benchmarks.md."""

@@ -1,0 +1,90 @@
+"""What every suite shares. A suite is a module whose docstring is its method and whose `run()` yields rows."""
+
+import multiprocessing
+import os
+import resource
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+ROOT = Path(__file__).parent.parent
+
+
+@dataclass(frozen=True)
+class Row:
+    """One line of the table: seconds for fairstakes and for a peer, and the speed-up that we aim for."""
+
+    task: str
+    ours: float
+    peer: str = ""
+    theirs: float | None = None
+    target: float | None = None
+    note: str = ""
+    # For a target that is no speed-up, such as a memory ceiling; the note then states it.
+    missed: bool = False
+
+    @property
+    def ratio(self) -> float | None:
+        return None if self.theirs is None else self.theirs / self.ours
+
+    @property
+    def falls_short(self) -> bool:
+        return self.missed or (
+            self.ratio is not None and self.target is not None and self.ratio < self.target
+        )
+
+
+def timed(work: Callable[[], T], *, budget: float = 0.5) -> tuple[float, T]:
+    """The best wall time of as many runs as start within the budget, and the result."""
+    best, deadline = float("inf"), time.perf_counter() + budget
+    while True:
+        start = time.perf_counter()
+        result = work()
+        best = min(best, time.perf_counter() - start)
+        if time.perf_counter() > deadline:
+            return best, result
+
+
+def capped(work: Callable[..., T], *arguments: Any, seconds: float, gigabytes: float = 12) -> T | None:
+    """Run a module-level function in a new process. `None` means that it hit a cap."""
+    context = multiprocessing.get_context("spawn")
+    receiver, sender = context.Pipe(duplex=False)
+    process = context.Process(target=_run_capped, args=(sender, gigabytes, work, arguments))
+    process.start()
+    sender.close()
+    try:
+        result = receiver.recv() if receiver.poll(seconds) else None
+    except EOFError:
+        result = None
+    process.kill()
+    process.join()
+    if isinstance(result, Exception):
+        raise result
+    return result
+
+
+def _run_capped(sender: Connection, gigabytes: float, work: Callable[..., Any], arguments: tuple) -> None:
+    resource.setrlimit(resource.RLIMIT_DATA, (int(gigabytes * 2**30),) * 2)
+    try:
+        sender.send(work(*arguments))
+    except MemoryError:
+        sender.send(None)
+    except Exception as error:
+        sender.send(error)
+
+
+def geometric_mean(task: str, rows: Sequence[Row], target: float) -> Row:
+    ours = statistics.geometric_mean(row.ours for row in rows)
+    theirs = statistics.geometric_mean(row.theirs for row in rows)
+    return Row(f"{task}, geometric mean", ours, rows[0].peer.split(" (")[0], theirs, target)
+
+
+def real_data(name: str) -> Path | None:
+    """A public data file, when FAIRSTAKES_DATA names its folder."""
+    folder = os.environ.get("FAIRSTAKES_DATA")
+    return Path(folder, name) if folder else None

@@ -1,0 +1,17 @@
+"""Every error that fairstakes raises on purpose. A message names the place, the cause and the mend."""
+
+
+class FairstakesError(Exception):
+    """The base of all the package's errors."""
+
+
+class InputError(FairstakesError, ValueError):
+    """An argument or a setting has a bad value."""
+
+
+class DataError(InputError):
+    """A table cannot be read, or cannot support what was asked of it."""
+
+
+class SolverError(FairstakesError):
+    """A solver could not reach the accuracy that it promises."""

@@ -1,0 +1,1 @@
+"""The effort paper's experiments."""

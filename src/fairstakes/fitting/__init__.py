@@ -1,0 +1,1 @@
+"""From batches of rows to a game and a chosen rule."""

@@ -1,0 +1,1 @@
+"""Classifiers under parity constraints, and the metrics that judge them."""

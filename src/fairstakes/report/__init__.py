@@ -1,0 +1,1 @@
+"""The offline page, built from `results.json` alone."""

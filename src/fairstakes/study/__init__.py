@@ -1,0 +1,1 @@
+"""The study file, its results and its saved rule."""
