@@ -1,4 +1,4 @@
-"""What every suite shares. A suite is a module whose docstring is its method and whose `run()` yields rows."""
+"""What suites share. A suite is a module whose docstring is its method and whose `run()` yields rows."""
 
 import multiprocessing
 import os
