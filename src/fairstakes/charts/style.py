@@ -1,0 +1,68 @@
+"""The look that every chart shares.
+
+Charts are written as plain Vega-Lite specifications, so that the page can be built without loading Altair;
+`to_altair` turns one into the chart that a notebook shows. Users' names go into a chart as data, never as
+field names or expressions, so that no character in them has a meaning.
+"""
+
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    import altair
+
+Spec: TypeAlias = dict[str, Any]
+Chart: TypeAlias = "altair.Chart | altair.LayerChart | altair.FacetChart"
+
+# Okabe and Ito's colours, then Paul Tol's muted ones: both sets are made for colour-blind readers.
+PALETTE = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
+    *("#332288", "#999933", "#882255", "#44aa99", "#117733", "#ddcc77"),
+)
+INK = "#1b2430"
+MUTED = "#566170"
+FAINT = "#a9b1bc"
+GRID = "#e6e9ed"
+
+_TEXT = {"labelColor": INK, "labelFontSize": 12, "titleColor": MUTED, "titleFontSize": 12}
+_CONFIG = {
+    "font": "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif",
+    "view": {"stroke": None, "continuousWidth": 480, "continuousHeight": 280},
+    "axis": {
+        **_TEXT,
+        "titleFontWeight": "normal",
+        "titlePadding": 8,
+        "gridColor": GRID,
+        "domain": False,
+        "ticks": False,
+        "labelPadding": 6,
+    },
+    "axisQuantitative": {"tickCount": 5, "labelColor": MUTED},
+    "legend": {**_TEXT, "orient": "top", "title": None, "labelLimit": 240, "columnPadding": 14},
+    "title": {"anchor": "start", "color": INK, "fontSize": 14, "fontWeight": 600, "offset": 12},
+    "range": {"category": list(PALETTE)},
+    "mark": {"color": PALETTE[0]},
+    "text": {"color": INK, "fontSize": 12},
+}
+
+
+def styled(spec: Spec) -> Spec:
+    return {**spec, "config": _CONFIG}
+
+
+def to_altair(spec: Spec) -> Chart:
+    import altair
+
+    kind = altair.FacetChart if "facet" in spec else altair.LayerChart if "layer" in spec else altair.Chart
+    # Altair would match every row against its schema, so the rows go in afterwards.
+    chart = kind.from_dict(styled({**spec, "data": {"values": []}}), validate=False)
+    chart.data = spec["data"]
+    return chart
+
+
+def number(field: str, title: str | None, **options: Any) -> Spec:
+    return {"field": field, "type": "quantitative", "title": title, **options}
+
+
+def category(field: str, **options: Any) -> Spec:
+    """A channel whose values keep the order in which the data first names them."""
+    return {"field": field, "type": "nominal", "title": None, "sort": None, **options}
