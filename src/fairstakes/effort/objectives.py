@@ -1,0 +1,53 @@
+"""What the rule-setter wants, each as a cost to be made small.
+
+    accuracy           ‖rule − true_rule‖²                                      (Lemma A.2)
+    welfare            −welfare_direction·rule                                  (Lemma A.3)
+    prediction_error   Σ_g missᵀ·covariance_g·miss + bias_g²                    (Section 2.3)
+
+where `miss = rule − true_rule` and `bias_g = miss·(mean_g + change_maps[g] @ rule)`.
+"""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fairstakes.arrays import Floats
+from fairstakes.errors import InputError
+from fairstakes.solvers.ball import Goal
+
+if TYPE_CHECKING:
+    from fairstakes.effort.game import Game
+
+OBJECTIVES = ("accuracy", "welfare", "prediction_error")
+
+
+def goal_of(game: "Game", objective: str) -> Goal:
+    """The objective in the solvers' form. For `prediction_error` it is accuracy, where the search starts."""
+    if objective not in OBJECTIVES:
+        raise InputError(f"objective is {objective!r}, but must be one of {list(OBJECTIVES)}.")
+    if objective == "welfare":
+        return Goal(game.welfare_direction, 0.0, game.signs)
+    # Doubled, the goal's value is a constant less ‖rule − true_rule‖², so that its losses are accuracy's.
+    return Goal(2 * game.true_rule, 2.0, game.signs)
+
+
+class PredictionError:
+    def __init__(self, game: "Game") -> None:
+        self.true_rule = game.true_rule
+        self.change_maps = game.change_maps
+        self.means = np.array([group.mean for group in game.groups.values()])
+        self.spread: Floats = sum((group.covariance for group in game.groups.values()), np.zeros(()))
+
+    def value(self, rule: Floats) -> float:
+        miss = rule - self.true_rule
+        biases = (self.means + self.change_maps @ rule) @ miss
+        return float(miss @ self.spread @ miss + biases @ biases)
+
+    def derivatives(self, rule: Floats) -> tuple[Floats, Floats]:
+        """The gradient and the Hessian."""
+        miss = rule - self.true_rule
+        moved = self.means + self.change_maps @ rule
+        biases, slopes = moved @ miss, moved + miss @ self.change_maps
+        twist = (biases @ self.change_maps.reshape(len(biases), -1)).reshape(self.spread.shape)
+        gradient = 2 * (self.spread @ miss + biases @ slopes)
+        return gradient, 2 * (self.spread + slopes.T @ slopes + twist + twist.T)

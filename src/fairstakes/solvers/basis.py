@@ -1,0 +1,55 @@
+"""An orthonormal basis for a set of constraint rows that changes one row at a time.
+
+Each row has a slot. A vector is extended by one entry for each slot, which says how much of that slot's row
+it contains. Linear operations keep that account, so subtracting a projection also yields its multipliers.
+"""
+
+import math
+
+import numpy as np
+
+from fairstakes.arrays import Floats
+
+# A unit row whose part outside the basis is shorter than this depends on the rows already held.
+DEPENDENT = 1e-12
+
+
+class Basis:
+    def __init__(self, dimension: int, slots: int) -> None:
+        self.dimension = dimension
+        self.store = np.zeros((min(dimension, slots), dimension + slots))
+        self._resize(0)
+
+    def reject(self, extended: Floats) -> Floats:
+        """Take the held rows out of extended vectors; the slots fall by the multipliers."""
+        found: Floats = extended - extended[..., : self.dimension].dot(self.axes).dot(self.extended)
+        return found
+
+    def add(self, extended: Floats) -> bool:
+        """Hold a unit row, extended by its slot, unless it depends on those already held."""
+        size = len(self.extended)
+        for _ in range(2):
+            extended = self.reject(extended)
+            part = extended[: self.dimension]
+            length = math.sqrt(part.dot(part))
+            # After heavy cancellation, a second pass restores orthogonality.
+            if length > 0.1:
+                break
+        if length < DEPENDENT or size == len(self.store):
+            return False
+        np.divide(extended, length, out=self.store[size])
+        self._resize(size + 1)
+        return True
+
+    def remove(self, slot: int) -> None:
+        """Reflect the basis so that its last vector alone contains the slot's row, and drop that vector."""
+        shares = self.extended[:, self.dimension + slot]
+        mirror = shares / math.sqrt(shares.dot(shares))
+        mirror[-1] += math.copysign(1.0, mirror[-1])
+        self.extended -= mirror[:, None] * (mirror.dot(self.extended) / abs(mirror[-1]))
+        shares[:] = 0.0
+        self._resize(len(shares) - 1)
+
+    def _resize(self, size: int) -> None:
+        self.extended = self.store[:size]
+        self.axes = self.extended[:, : self.dimension].T

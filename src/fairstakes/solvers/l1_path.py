@@ -1,0 +1,148 @@
+"""The whole path for the gap ‖matrix @ w‖₁, with sign limits: the generalised lasso.
+
+    point(price) = argmin ½‖w − target‖² + price·‖matrix @ w‖₁
+
+is piecewise linear. Rows are scaled to unit length, their lengths becoming `weights`. A row is either free,
+and pushes with its weight times its sign, or held at zero, with a multiplier within ±price·weight. On a
+segment, the point is `target − price·push` projected off the held rows. The segment ends when a free row
+reaches zero or a multiplier reaches its limit. A sign limit is a row that does not push while free, and
+whose multiplier has no upper limit.
+
+Each row has one reading, `intercept − price·rate`: its value if free, its multiplier if held. The reading
+stays legal for ever if the rate is within [low, high], and otherwise until `intercept / excess rate`.
+"""
+
+import math
+
+import numpy as np
+
+from fairstakes.arrays import Floats
+from fairstakes.errors import SolverError
+from fairstakes.solvers.ball import Goal, lengths
+from fairstakes.solvers.basis import Basis
+from fairstakes.solvers.segments import VANISHED, Segments
+
+# Paths take about 1.4 pivots a row. Far more than that means that ties have made a cycle.
+PIVOTS_PER_ROW = 50
+# Rates within this share of their limit are ties, which need no pivot.
+TIE = 1e-12
+
+
+def l1_path(goal: Goal, matrix: Floats, noise: float) -> Segments:
+    """`noise` is the rounding error in the gap of a unit rule."""
+    return _Lasso(goal, matrix, noise).follow()
+
+
+class _Lasso:
+    def __init__(self, goal: Goal, matrix: Floats, noise: float) -> None:
+        self.goal, self.noise = goal, noise
+        weights = lengths(matrix)
+        real = weights > noise / len(matrix)
+        self.weights = weights[real]
+        self.rows = matrix[real] / self.weights[:, None]
+        signed = self.rows.dot(goal.start()) >= 0
+        self.pushes = np.where(signed, self.weights, -self.weights)
+        if goal.signs.any():
+            walls = goal.walls()
+            self.rows = np.vstack([self.rows, walls])
+            self.pushes = np.append(self.pushes, np.zeros(len(walls)))
+
+        count, dimension = self.rows.shape
+        self.extended = np.concatenate([self.rows, np.eye(count)], axis=1)
+        self.basis = Basis(dimension, count)
+        self.low = np.where(self.pushes > 0, -np.inf, 0.0)
+        self.high = np.where(self.pushes > 0, 0.0, np.inf)
+        self.held = [False] * count
+        for row in range(len(self.weights), count):
+            if self.rows[row].dot(goal.target) > 0:
+                self._hold(row)
+
+    def follow(self) -> Segments:
+        count, dimension = self.rows.shape
+        sources = np.zeros((2, dimension + count))
+        sources[0, :dimension] = self.goal.target
+        push, columns = sources[1, :dimension], self.rows.T
+        size = self.goal.target.dot(self.goal.target)
+        heaviest = self.weights.dot(self.weights)
+        price = 0.0
+        states, pushes, prices = [], [], []
+        for _ in range(PIVOTS_PER_ROW * count):
+            self.pushes.dot(self.rows, out=push)
+            state = self.basis.reject(sources)
+            parts = state[:, :dimension]
+            (left, reach), (_, speed) = parts.dot(parts.T).tolist()
+            if speed < 1e-4 * heaviest or left < 1e-4 * size:
+                state = self.basis.reject(state)
+                parts = state[:, :dimension]
+                (left, reach), (_, speed) = parts.dot(parts.T).tolist()
+            if states and speed <= self.noise**2:
+                break
+
+            readings = parts.dot(columns) - state[:, dimension:]
+            intercepts, rates = readings[0], readings[1]
+            excess = rates - np.minimum(np.maximum(rates, self.low), self.high)
+            times = intercepts / np.where(abs(excess) > TIE * math.sqrt(speed), excess, np.nan)
+            states.append(state)
+            pushes.append(self.pushes.copy())
+            # The level, reach − price·speed, is rounding error from this price on.
+            last = (reach - self.noise * math.sqrt(left)) / speed
+            time = self._pivot(np.fmin(times, np.inf), excess, last)
+            price = max(price, time if time < last else reach / speed)
+            prices.append(price)
+            if time >= last:
+                break
+        else:
+            raise SolverError("The ℓ1 path cycles among tied features. Remove duplicated features.")
+        return self._segments(np.array(states), np.array(pushes), np.array(prices))
+
+    def _pivot(self, times: Floats, excess: Floats, last: float) -> float:
+        """Make the earliest change, if it comes before `last`, and return its price."""
+        while True:
+            row = int(times.argmin())
+            time: float = times.item(row)
+            if time >= last:
+                return time
+            if self.held[row]:
+                self._free(row, positive=excess[row] < 0)
+                return time
+            if self._hold(row):
+                return time
+            times[row] = np.inf
+
+    def _hold(self, row: int) -> bool:
+        if not self.basis.add(self.extended[row]):
+            return False
+        self.held[row], self.pushes[row] = True, 0.0
+        if row < len(self.weights):
+            limit = self.weights.item(row) * (1 + TIE)
+            self.low[row], self.high[row] = -limit, limit
+        else:
+            self.low[row], self.high[row] = -np.inf, 0.0
+        return True
+
+    def _free(self, row: int, *, positive: bool) -> None:
+        self.basis.remove(row)
+        self.held[row] = False
+        self.low[row], self.high[row] = (-np.inf, 0.0) if positive else (0.0, np.inf)
+        if row < len(self.weights):
+            self.pushes[row] = self.weights[row] if positive else -self.weights[row]
+
+    def _segments(self, states: Floats, pushes: Floats, prices: Floats) -> Segments:
+        target, dimension, penalised = self.goal.target, self.rows.shape[1], len(self.weights)
+        rests, drifts = states[:, 0, :dimension], states[:, 1, :dimension]
+        speeds, reaches = np.vecdot(drifts, drifts), np.vecdot(drifts, rests)
+        slopes = drifts / speeds[:, None]
+        bases = rests - reaches[:, None] * slopes
+        if lengths(bases[-1]) < VANISHED * lengths(target):
+            bases[-1] = 0.0
+        else:
+            # Welfare stretches this base to unit length, and its rounding error with it.
+            end = bases[-1] - self.basis.axes.dot(bases[-1].dot(self.basis.axes))
+            bases[-1] = end - end.dot(drifts[-1]) * slopes[-1]
+        levels = np.concatenate([reaches[:1], reaches[:-1] - prices[:-1] * speeds[:-1], [0.0]])
+
+        ends = prices[:, None] * (pushes + states[:, 1, dimension:]) - states[:, 0, dimension:]
+        multipliers = np.concatenate([-states[:1, 0, dimension:], ends])
+        multipliers[:, penalised:] = np.maximum(multipliers[:, penalised:], 0.0)
+        paid = (abs(multipliers[:, :penalised]) / self.weights).max(axis=1)
+        return Segments(self.goal, bases, slopes, levels, multipliers.dot(self.rows), paid)
