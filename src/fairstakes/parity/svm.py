@@ -1,0 +1,187 @@
+"""The linear SVM, plain or made fairer, along a path of tolerances or penalties.
+
+With weights `w`, labels `y` of ±1 and margins `h = X @ coef + intercept`, each point minimises
+
+    ½‖coef‖² + C Σ w · max(0, 1 − y·h) + strength · penalty
+
+subject to `|mean((z − mean(z)) · h)| ≤ tolerance` for each group's 0/1 indicator `z` (Zafar et al.). The
+penalty (Bechavod and Ligett) takes, within each label, each group's mean margin less that of everyone else,
+and is half the sum of their absolute values or squares: with two groups, each difference counts once.
+"""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fairstakes.arrays import (
+    Floats,
+    Groups,
+    Labels,
+    as_floats,
+    as_groups,
+    as_labels,
+    as_weights,
+    check_aligned,
+)
+from fairstakes.errors import InputError
+from fairstakes.parity.svm_path import ONE_DECISION, SVMPath, SVMPoint
+from fairstakes.solvers.svm import Solution, Solver, Terms
+
+Penalty = Literal["absolute", "squared"]
+DEFAULT_POINTS = 20
+
+
+def fair_svm_path(
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    sensitive_features: Any = None,
+    tolerances: ArrayLike | None = None,
+    strengths: ArrayLike | None = None,
+    penalty: Penalty = "absolute",
+    C: float = 1.0,
+    sample_weight: ArrayLike | None = None,
+    pos_label: Hashable | None = None,
+) -> SVMPath:
+    """Fit an SVM for each tolerance on the covariance, or each strength of the penalty, or each pair.
+
+    An infinite tolerance at zero strength is the plain SVM, which alone needs no `sensitive_features`. Given
+    neither, the path has 20 tolerances from the plain SVM's covariance down to zero. A positive margin stands
+    for `pos_label`, or else for the label that sorts last; no figure on the path depends on which.
+    """
+    if penalty not in ("absolute", "squared"):
+        raise InputError(f"penalty is {penalty!r}, but must be 'absolute' or 'squared'.")
+    if not as_floats(C, "C", ()) > 0:
+        raise InputError(f"C is {C}, but must be above 0.")
+    automatic = tolerances is None and strengths is None
+    settings = _as_settings(
+        np.inf if tolerances is None else tolerances, 0 if strengths is None else strengths
+    )
+    penalised = settings[:, 1].any()
+    fair = automatic or penalised or np.isfinite(settings[:, 0]).any()
+    table = _Table.checked(X, y, sensitive_features, sample_weight, pos_label, needs_groups=fair)
+
+    covariances = table.covariances()
+    contrasts = table.contrasts() if penalised else covariances[:0]
+    squared = penalty == "squared"
+    share = np.sqrt(0.5) if squared else 0.5
+    solver = Solver(table.X, np.where(table.labels.favourable, 1.0, -1.0), float(C) * table.weights)
+    if automatic:
+        plain = solver.solve(Terms(covariances, np.inf, contrasts, 0, squared))
+        settings = _as_settings(np.linspace(np.abs(covariances @ plain.coef).max(), 0, DEFAULT_POINTS), 0)
+    solutions = {}
+    for place in np.lexsort((-settings[:, 0], settings[:, 1])):
+        tolerance, strength = settings[place]
+        solutions[place] = solver.solve(Terms(covariances, tolerance, share * contrasts, strength, squared))
+    points = (table.point(solutions[place], covariances, *row) for place, row in enumerate(settings.tolist()))
+    return SVMPath(tuple(points), table.labels.classes)
+
+
+def _as_settings(tolerances: ArrayLike, strengths: ArrayLike) -> Floats:
+    """A row for each point: its tolerance and its strength."""
+    columns = []
+    for name, values in (("tolerance", tolerances), ("strength", strengths)):
+        try:
+            column = np.atleast_1d(np.asarray(values, dtype=np.float64))
+        except (TypeError, ValueError):
+            column = np.empty(0)
+        if column.ndim != 1 or not column.size or not (column >= 0).all():
+            raise InputError(f"Each {name} must be a number, 0 or more, but got {values!r}.")
+        columns.append(column)
+    if np.isinf(columns[1]).any():
+        raise InputError("A strength is infinite. Give a large finite one.")
+    if len({len(column) for column in columns} - {1}) > 1:
+        raise InputError("tolerances and strengths differ in length. Give them in pairs, or one as a number.")
+    return np.column_stack(np.broadcast_arrays(*columns))
+
+
+@dataclass(frozen=True)
+class _Table:
+    """The rows that have weight. Without `sensitive_features` they form one group."""
+
+    X: Floats
+    labels: Labels
+    groups: Groups
+    weights: Floats
+
+    @classmethod
+    def checked(
+        cls, X: Any, y: Any, groups: Any, weights: Any, pos_label: Hashable | None, *, needs_groups: bool
+    ) -> "_Table":
+        features = as_floats(X, "X", (None, None))
+        if not features.size:
+            raise InputError(f"X has shape {features.shape}, but needs at least one row and one column.")
+        check_aligned(X=X, y=y, sensitive_features=groups, sample_weight=weights)
+        labels, weights = _as_classes(y, pos_label), as_weights(weights, len(features))
+        if needs_groups or groups is not None:
+            groups = as_groups(groups, at_least=2 if needs_groups else 1)
+        else:
+            groups = Groups(np.zeros(len(features), dtype=np.intp), (None,))
+        if not (kept := weights > 0).all():
+            features, weights = features[kept], weights[kept]
+            labels = Labels(labels.favourable[kept], labels.classes)
+            seen, codes = np.unique(groups.codes[kept], return_inverse=True)
+            groups = Groups(codes, tuple(groups.names[code] for code in seen))
+            if labels.favourable.all() or not labels.favourable.any():
+                raise InputError("sample_weight leaves y with one class. Give both labels some weight.")
+            if needs_groups and len(seen) < 2:
+                raise InputError(
+                    f"sample_weight leaves only the group {groups.names[0]!r}. Weight two or more."
+                )
+        return cls(features, labels, groups, weights)
+
+    def covariances(self) -> Floats:
+        """A row for each group: the covariance of its indicator with each feature."""
+        totals, sums = self._sums(self.weights)
+        return (sums - np.outer(totals, sums.sum(axis=0)) / totals.sum()) / totals.sum()
+
+    def contrasts(self) -> Floats:
+        """A row for each label and group: the group's mean features less those of everyone else."""
+        blocks = []
+        for favourable, label in enumerate(self.labels.classes.tolist()):
+            totals, sums = self._sums(self.weights * (self.labels.favourable == favourable))
+            if empty := [name for name, total in zip(self.groups.names, totals, strict=True) if not total]:
+                raise InputError(
+                    f"The groups {empty} have no row with the label {label!r}, so the penalty is undefined. "
+                    "Merge them with others, or use a tolerance on the covariance instead."
+                )
+            others = (sums.sum(axis=0) - sums) / (totals.sum() - totals)[:, None]
+            blocks.append(sums / totals[:, None] - others)
+        return np.vstack(blocks)
+
+    def point(self, solution: Solution, covariances: Floats, tolerance: float, strength: float) -> SVMPoint:
+        positive = self.X @ solution.coef + solution.intercept > 0
+        codes = self.groups.codes
+        rates = np.bincount(codes, self.weights * positive) / np.bincount(codes, self.weights)
+        compared = len(rates) > 1
+        return SVMPoint(
+            coef=solution.coef,
+            intercept=solution.intercept,
+            tolerance=tolerance,
+            strength=strength,
+            covariance=float(np.abs(covariances @ solution.coef).max()) if compared else np.nan,
+            approval_gap=float(np.ptp(rates)) if compared else np.nan,
+            accuracy=float(self.weights @ (positive == self.labels.favourable) / self.weights.sum()),
+            objective=solution.objective,
+            duality_gap=solution.duality_gap,
+            note=ONE_DECISION if positive.all() or not positive.any() else "",
+        )
+
+    def _sums(self, weights: Floats) -> tuple[Floats, Floats]:
+        """Each group's weight, and its weighted sum of features, measured from the first row."""
+        from scipy.sparse import csc_array
+
+        members = csc_array((weights, self.groups.codes, np.arange(len(weights) + 1)))
+        return members.sum(axis=1), members @ (self.X - self.X[0])
+
+
+def _as_classes(y: Any, pos_label: Hashable | None) -> Labels:
+    if pos_label is not None:
+        return as_labels(y, pos_label)
+    labels = as_labels(y, np.asarray(y, dtype=object).flat[0])
+    return (
+        labels if labels.classes[0] < labels.classes[1] else Labels(~labels.favourable, labels.classes[::-1])
+    )

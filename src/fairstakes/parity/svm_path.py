@@ -1,0 +1,103 @@
+"""The fair SVMs along a path, and one of them."""
+
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairstakes.arrays import Floats, as_floats
+from fairstakes.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from fairstakes.charts.style import Chart
+
+ONE_DECISION = "gives everyone the same decision"
+
+
+@dataclass(frozen=True)
+class SVMPoint:
+    """One SVM. Its margin is `X @ coef + intercept`; the figures are weighted, on the rows that it fitted."""
+
+    coef: Floats = field(repr=False)
+    intercept: float = field(repr=False)
+    tolerance: float
+    strength: float
+    covariance: float
+    approval_gap: float
+    accuracy: float
+    objective: float
+    duality_gap: float
+    note: str
+
+
+@dataclass(frozen=True, repr=False)
+class SVMPath:
+    """An SVM for each tolerance or strength, in the order given. A positive margin means `classes[1]`."""
+
+    points: tuple[SVMPoint, ...]
+    classes: NDArray[Any]
+
+    @property
+    def coefs(self) -> Floats:
+        return self._column("coef")
+
+    @property
+    def intercepts(self) -> Floats:
+        return self._column("intercept")
+
+    @property
+    def tolerances(self) -> Floats:
+        return self._column("tolerance")
+
+    @property
+    def objectives(self) -> Floats:
+        return self._column("objective")
+
+    @property
+    def duality_gaps(self) -> Floats:
+        return self._column("duality_gap")
+
+    @property
+    def approval_gaps(self) -> Floats:
+        return self._column("approval_gap")
+
+    def at(self, *, approval_gap: float) -> SVMPoint:
+        """The least constrained point at which no two groups' approval rates differ by more than this."""
+        limit = float(as_floats(approval_gap, "approval_gap", ()))
+        if np.isnan(self.approval_gaps).any():
+            raise InputError("This path has no approval gaps. Fit it with sensitive_features.")
+        if not (within := [point for point in self.points if point.approval_gap <= limit]):
+            raise InputError(
+                f"No point on this path has an approval gap of {limit:g} or less: the least is "
+                f"{self.approval_gaps.min():.4g}. Allow that much, or try FairThresholds, which is exact."
+            )
+        return min(within, key=lambda point: (point.strength, -point.tolerance))
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each point, without its coefficients."""
+        import pandas as pd
+
+        return pd.DataFrame({item.name: self._column(item.name) for item in fields(SVMPoint) if item.repr})
+
+    def plot(self) -> "Chart":
+        """Accuracy and the approval gap, against the penalty's strength if it varies, else the covariance."""
+        from fairstakes.charts.basic import curves
+
+        by_strength = np.ptp(self._column("strength")) > 0
+        rows = [
+            {"x": point.strength if by_strength else point.covariance, "share": share, "measure": measure}
+            for point in self.points
+            for measure, share in (("Error rate", 1 - point.accuracy), ("Approval gap", point.approval_gap))
+        ]
+        x_title = "Strength of the penalty" if by_strength else "Covariance of group and margin"
+        return curves(rows, x="x", y="share", x_title=x_title, y_title="Share of rows", colour="measure")
+
+    def __repr__(self) -> str:
+        table = self.to_frame().to_string(max_rows=30, float_format="{:.4g}".format)
+        return f"SVMPath: a positive margin means {self.classes.tolist()[1]!r}\n{table}"
+
+    def _column(self, name: str) -> NDArray[Any]:
+        return np.array([getattr(point, name) for point in self.points])
