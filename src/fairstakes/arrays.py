@@ -1,23 +1,31 @@
 """The gate through which callers' arrays, labels, groups and weights enter the package."""
 
-from collections.abc import Hashable, Sized
+from collections.abc import Hashable, Mapping, Sequence, Sized
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fairstakes.errors import InputError
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
 
 
-def as_floats(values: ArrayLike, name: str, shape: tuple[int | None, ...]) -> Floats:
+def as_floats(values: ArrayLike, name: str, shape: tuple[int | None, ...], *, finite: bool = True) -> Floats:
     """Finite floats of the given shape, in which `None` stands for any length."""
     try:
-        array = np.asarray(values, dtype=np.float64)
+        array = np.asarray(_plain(values) if np.ma.isMaskedArray(values) else values)
+        if array.dtype.kind in "cmM":
+            raise TypeError(
+                "Complex data not supported" if array.dtype.kind == "c" else "it holds dates or times"
+            )
+        array = array.astype(np.float64, copy=False)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold numbers: {error}.") from None
     if array.ndim != len(shape) or any(
@@ -25,12 +33,14 @@ def as_floats(values: ArrayLike, name: str, shape: tuple[int | None, ...]) -> Fl
     ):
         wanted = str(shape).replace("None", "any")
         raise InputError(f"{name} has shape {array.shape}, but must have shape {wanted}.")
-    if not np.isfinite(array).all():
+    if finite and not np.isfinite(array).all():
         raise InputError(f"{name} holds NaN or infinity. Remove or fill those values.")
     return array
 
 
 def as_weights(sample_weight: ArrayLike | None, rows: int) -> Floats:
+    if not rows:
+        raise InputError("The inputs have no rows. Give at least one.")
     if sample_weight is None:
         return np.ones(rows)
     weights = as_floats(sample_weight, "sample_weight", (rows,))
@@ -41,9 +51,20 @@ def as_weights(sample_weight: ArrayLike | None, rows: int) -> Floats:
     return weights
 
 
+def as_probabilities(values: ArrayLike, name: str, shape: tuple[int | None, ...] = (None,)) -> Floats:
+    array = as_floats(values, name, shape)
+    if array.size and (array.min() < 0 or array.max() > 1):
+        raise InputError(
+            f"{name} runs from {array.min():g} to {array.max():g}, but must hold approval probabilities: "
+            "0 for a refusal, 1 for an approval, or a lottery's chance between them."
+        )
+    return array
+
+
 def check_aligned(**inputs: object) -> None:
     """Refuse row-wise inputs of different lengths, and pandas inputs whose indexes differ."""
-    lengths = {name: len(value) for name, value in inputs.items() if isinstance(value, Sized)}
+    shapes = {name: _shape(value) for name, value in inputs.items()}
+    lengths = {name: shape[0] for name, shape in shapes.items() if shape}
     if len(set(lengths.values())) > 1:
         found = ", ".join(f"{name} has {length}" for name, length in lengths.items())
         raise InputError(f"The inputs have inconsistent numbers of rows: {found}.")
@@ -57,6 +78,29 @@ def check_aligned(**inputs: object) -> None:
             )
 
 
+def _shape(value: Any) -> tuple[int, ...]:
+    if hasattr(value, "shape"):
+        return tuple(value.shape)
+    return (len(value),) if isinstance(value, Sized) and not isinstance(value, str) else ()
+
+
+@dataclass(frozen=True, eq=False)
+class RowLabels:
+    """Stands in for earlier inputs in `check_aligned`: their shape, and any pandas index."""
+
+    shape: tuple[int, ...]
+    index: Any
+
+
+def row_labels(**inputs: Any) -> RowLabels:
+    """Check the inputs' alignment, and keep what later ones must match."""
+    check_aligned(**inputs)
+    indexes = (getattr(value, "index", None) for value in inputs.values())
+    return RowLabels(
+        _shape(next(iter(inputs.values()))), next((i for i in indexes if hasattr(i, "equals")), None)
+    )
+
+
 @dataclass(frozen=True)
 class Groups:
     """Each row's group, as a position in `names`. Crossed groups are named by tuples."""
@@ -64,33 +108,56 @@ class Groups:
     codes: Ints
     names: tuple[Hashable, ...]
 
+    def sums(self, values: Floats) -> Floats:
+        return np.asarray(np.bincount(self.codes, values, len(self.names)), dtype=np.float64)
+
+    def members(self) -> list[Ints]:
+        """Each group's rows, in their order."""
+        # NumPy sorts one- and two-byte integers in linear time.
+        order = np.argsort(self.codes.astype(np.min_scalar_type(len(self.names))), kind="stable")
+        return np.split(order, np.cumsum(np.bincount(self.codes, minlength=len(self.names)))[:-1])
+
     def codes_among(self, known: tuple[Hashable, ...]) -> Ints:
         """The same rows, as positions among the groups that were seen in fitting."""
-        if unseen := [name for name in self.names if name not in known]:
+        positions = {name: position for position, name in enumerate(known)}
+        if unseen := [name for name in self.names if name not in positions]:
             raise InputError(f"The groups {unseen} were not seen in fitting, which saw {list(known)}.")
-        return np.array([known.index(name) for name in self.names], dtype=np.intp)[self.codes]
+        return np.array([positions[name] for name in self.names], dtype=np.intp)[self.codes]
 
 
-def as_groups(sensitive_features: Any, *, at_least: int = 2) -> Groups:
+def as_groups(sensitive_features: Any, *, at_least: int = 2, name: str = "sensitive_features") -> Groups:
     """Groups from one column of labels, or from several columns crossed."""
+    if sensitive_features is None:
+        raise InputError(f"{name} is missing. Pass each row's group.")
+    table = _plain(sensitive_features)
+    columns = [table]
+    if table.ndim == 2 and table.shape[1]:
+        columns = [getattr(table, "iloc", table)[:, k] for k in range(table.shape[1])]
+    codes, names = _factorise(columns[0], name)
+    if len(columns) > 1:
+        crossed: list[tuple[Hashable, ...]] = [(label,) for label in names]
+        for column in columns[1:]:
+            inner, labels = _factorise(column, name)
+            codes, pairs = _factorise(codes * len(labels) + inner, name)
+            crossed = [(*crossed[pair // len(labels)], labels[pair % len(labels)]) for pair in pairs]
+        names = list(crossed)
+    if len(names) < at_least:
+        raise InputError(f"{name} holds only {names}. Fairness compares at least two groups.")
+    return Groups(codes, tuple(names))
+
+
+def group_frame(names: Sequence[Hashable], columns: Mapping[str, ArrayLike]) -> "pd.DataFrame":
+    """A table with a row for each group. Crossed groups get a level for each of their columns."""
     import pandas as pd
 
-    if sensitive_features is None:
-        raise InputError("sensitive_features is missing. Pass each row's group.")
-    # A list goes through objects, or NumPy would turn a NaN among strings into the group "nan".
-    as_objects = isinstance(sensitive_features, list | tuple)
-    if not isinstance(sensitive_features, pd.Series | pd.DataFrame):
-        sensitive_features = np.asarray(sensitive_features, dtype=object if as_objects else None)
-    columns = [
-        _factorise(column, "sensitive_features") for _, column in pd.DataFrame(sensitive_features).items()
-    ]
-    codes, names = columns[0]
-    if len(columns) > 1:
-        seen, codes = np.unique(np.column_stack([c for c, _ in columns]), axis=0, return_inverse=True)
-        names = [tuple(labels[i] for i, (_, labels) in zip(row, columns, strict=True)) for row in seen]
-    if len(names) < at_least:
-        raise InputError(f"sensitive_features holds only {names}. Fairness compares at least two groups.")
-    return Groups(codes, tuple(names))
+    index = pd.Index(list(names))
+    return pd.DataFrame(dict(columns), index=index.rename("group") if index.nlevels == 1 else index)
+
+
+def ratio(numerator: Floats, denominator: Floats) -> Floats:
+    """A quotient that is NaN, for undefined, where the denominator is zero."""
+    quotient: Floats = numerator / np.where(denominator == 0, np.nan, denominator)
+    return quotient
 
 
 @dataclass(frozen=True)
@@ -101,31 +168,93 @@ class Labels:
     classes: NDArray[Any]
 
 
-def as_labels(y: Any, pos_label: Hashable | None, name: str = "y") -> Labels:
-    """Two labels. Only for 0/1, ±1 and booleans may `pos_label` be left out."""
+def as_labels(y: Any, pos_label: Hashable | None, name: str = "y", *, at_least: int = 2) -> Labels:
+    """Two labels. Only for 0/1, ±1 and booleans may `pos_label` be left out.
+
+    With `at_least=1` either may be absent; an absent unfavourable label is then left out of `classes`.
+    """
     codes, labels = _factorise(y, name)
-    if len(labels) != 2:
+    if not at_least <= len(labels) <= 2:
         found = "one class" if len(labels) == 1 else f"{len(labels)} classes"
         raise InputError(f"{name} holds {found}. Only binary classification is supported: give two labels.")
     if pos_label is None:
-        if labels not in ([0, 1], [-1, 1]):
+        if not (set(labels) <= {0, 1} or set(labels) <= {-1, 1}):
             raise InputError(f"{name} holds the labels {labels}. Say which is favourable with pos_label=.")
         pos_label = 1
     if pos_label not in labels:
-        raise InputError(f"pos_label={pos_label!r} is not one of the labels in {name}, {labels}.")
+        if len(labels) == 2:
+            raise InputError(f"pos_label={pos_label!r} is not one of the labels in {name}, {labels}.")
+        labels.append(pos_label)
     position = labels.index(pos_label)
-    return Labels(codes == position, np.array([labels[1 - position], labels[position]]))
+    labels.append(labels.pop(position))
+    # Left to itself, NumPy would turn the labels 0 and "yes" into "0" and "yes".
+    alike = len(set(map(type, labels))) == 1 and np.ndim(labels[0]) == 0
+    return Labels(codes == position, np.array(labels) if alike else np.fromiter(labels, dtype=object))
 
 
-def _factorise(column: Any, name: str) -> tuple[Ints, list[Hashable]]:
+def as_labels_among(y: Any, classes: NDArray[Any], name: str = "y") -> Bools:
+    """Who has the favourable label, which is the last of the known classes."""
+    codes, labels = _factorise(y, name)
+    known = classes.tolist()
+    if unknown := [label for label in labels if label not in known]:
+        raise InputError(f"{name} holds {unknown[:5]}, but the outcome's labels are {known}.")
+    return np.array([label == known[-1] for label in labels], dtype=bool)[codes]
+
+
+def _plain(values: Any) -> Any:
+    """A NumPy or a pandas object."""
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(values), np.array(None), values.data)
+    if hasattr(values, "to_pandas"):
+        return values.to_pandas()
+    # A list goes through objects, or NumPy would turn a NaN among strings into the label "nan".
+    return values if hasattr(values, "ndim") else np.asarray(values, dtype=object)
+
+
+def _factorise(column: Any, name: str) -> tuple[Ints, list[Any]]:
+    """The distinct labels in order, and each row's position among them."""
+    column = _plain(column)
+    if column.ndim != 1:
+        raise InputError(f"{name} must be one column, but has shape {column.shape}.")
+    kind = column.dtype.kind if isinstance(column.dtype, np.dtype) and len(column) else "O"
+    if kind in "biu":
+        column = np.asarray(column)
+        least, most = int(column.min()), int(column.max())
+        if most - least < 2**16 and most < 2**63:
+            offsets = np.subtract(column, least, dtype=np.intp, casting="unsafe")
+            seen = np.bincount(offsets) > 0 if most - least > 1 else np.ones(most - least + 1, dtype=bool)
+            codes = offsets if seen.all() else (np.cumsum(seen) - 1)[offsets]
+            return codes, (np.flatnonzero(seen) + least).astype(column.dtype).tolist()
+    return _factorise_text(np.ascontiguousarray(column)) if kind in "SU" else _factorise_any(column, name)
+
+
+def _factorise_text(column: NDArray[Any]) -> tuple[Ints, list[Any]]:
+    import pyarrow as pa
+
+    # Hashing the bytes in place is several times faster than making a Python string of each row.
+    rows = pa.Array.from_buffers(pa.binary(column.itemsize), len(column), [None, pa.py_buffer(column)])
+    encoded = rows.dictionary_encode()
+    found = np.frombuffer(encoded.dictionary.buffers()[1], column.dtype, len(encoded.dictionary))
+    labels, positions = np.unique(found, return_inverse=True)
+    return positions[np.from_dlpack(encoded.indices)], labels.tolist()
+
+
+def _factorise_any(column: Any, name: str) -> tuple[Ints, list[Any]]:
     import pandas as pd
 
-    if np.ndim(column) != 1:
-        raise InputError(f"{name} must be one column, but has shape {np.shape(column)}.")
-    codes, labels = pd.factorize(pd.Series(column), sort=True)
-    if (missing := np.flatnonzero(codes < 0)).size:
+    try:
+        codes, found = pd.factorize(column, sort=True)
+    except TypeError as error:
+        raise InputError(f"{name} must hold one plain label in each row: {error}.") from None
+    labels = [label.item() if isinstance(label, np.generic) else label for label in found.tolist()]
+    missing = codes < 0
+    if partial := [
+        k for k, label in enumerate(labels) if isinstance(label, tuple) and any(map(pd.isna, label))
+    ]:
+        missing |= np.isin(codes, partial)
+    if missing.any():
         raise InputError(
-            f"{name} is missing in {missing.size} rows, first at position {missing[0]}. "
+            f"{name} is missing in {missing.sum()} rows, first at position {missing.argmax()}. "
             "Drop those rows, or give them a label of their own."
         )
-    return codes, labels.tolist()
+    return codes, labels

@@ -1,0 +1,98 @@
+"""One group's ROC hull, and the thresholds that reach a point on or under it.
+
+A cut-off approves those who score above it, which takes some `negatives` and some `positives`. A lottery
+between cut-offs reaches any mix of their points, so only the corners of the upper hull matter. Those are the
+ends of the blocks of the isotonic regression of the outcome on the score.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fairstakes.arrays import Bools, Floats
+
+# A share of a group that is below this is rounding, and starts no lottery.
+ROUNDING = 1e-12
+_APPROVED = {
+    "selection_rate": "people",
+    "true_positive_rate": "positives",
+    "false_positive_rate": "negatives",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Hull:
+    """The corners, from approving nobody (cut-off +∞) to everyone (−∞), with the people approved at each."""
+
+    cut_offs: Floats
+    negatives: Floats
+    positives: Floats
+
+    @cached_property
+    def people(self) -> Floats:
+        return self.negatives + self.positives
+
+    def approved(self, rate: str) -> Floats:
+        """The rate's numerator at each corner. The last is its denominator."""
+        return np.asarray(getattr(self, _APPROVED[rate]))
+
+    def rates(self, rate: str) -> Floats:
+        approved = self.approved(rate)
+        return np.asarray(approved / approved[-1])
+
+    def sharp(self) -> "Hull":
+        """Without the points along the first and last edges, which narrow a lottery but bend nothing."""
+        keep = np.ones(len(self.cut_offs), dtype=bool)
+        keep[1:-1] = (self.negatives[2:] > 0) & (self.positives[:-2] < self.positives[-1])
+        return Hull(self.cut_offs[keep], self.negatives[keep], self.positives[keep])
+
+    def mix_on(self, people: float) -> Floats:
+        """Each corner's share in the point of the hull that approves so many people."""
+        corners, distances = np.arange(len(self.cut_offs)), np.abs(self.people - people)
+        if distances.min() <= ROUNDING * self.people[-1]:
+            return np.where(corners == distances.argmin(), 1.0, 0.0)
+        return np.maximum(1.0 - np.abs(corners - float(np.interp(people, self.people, corners))), 0.0)
+
+    def mix_under(self, false_positive_rate: float, true_positive_rate: float) -> Floats:
+        """The same for a point between the hull and the diagonal, with the narrowest lottery between corners.
+
+        A line from one corner through the point leaves the hull between two later ones, and those three
+        hold the point.
+        """
+        x = self.rates("false_positive_rate") - false_positive_rate
+        y = self.rates("true_positive_rate") - true_positive_rate
+        bearings = np.arctan2(x, y)
+        opposite = np.searchsorted(bearings, bearings + np.pi)
+        # From the first corner the line always leaves, though rounding hides that on the diagonal.
+        opposite[0] = min(opposite[0], len(x) - 1)
+        first = (np.append(self.people, np.inf)[opposite] - self.people).argmin()
+        three = [first, opposite[first] - 1, opposite[first]]
+        shares = np.linalg.lstsq([x[three], y[three], np.ones(3)], [0.0, 0.0, 1.0])[0]
+        mix = np.bincount(three, np.where(shares > ROUNDING, shares, 0.0), len(x))
+        return np.asarray(mix / mix.sum())
+
+
+def roc_hull(scores: Floats, favourable: Bools, weights: Floats) -> Hull:
+    """The hull of rows whose weights are all positive."""
+    from scipy.optimize import isotonic_regression
+
+    order = np.argsort(scores)[::-1]
+    scores, weights = scores[order], weights[order]
+    starts = np.flatnonzero(np.append(True, scores[1:] != scores[:-1]))
+    people, positives = weights, weights * favourable[order]
+    if len(starts) < len(scores):
+        people, positives = np.add.reduceat(people, starts), np.add.reduceat(positives, starts)
+    fit = isotonic_regression(positives / people, weights=people, increasing=False)
+    # Where all outcomes are alike every score is on the hull, and a cut-off there saves a lottery.
+    corner = (fit.x == 0) | (fit.x == 1)
+    corner[fit.blocks[:-1]] = True
+    blocks = np.flatnonzero(corner)
+    above, below = scores[starts[blocks[1:]] - 1], scores[starts[blocks[1:]]]
+    # Halfway between neighbouring floats may round up, which would refuse the higher score.
+    halfway = np.minimum(above / 2 + below / 2, np.nextafter(above, -np.inf))
+    return Hull(
+        np.concatenate([[np.inf], halfway, [-np.inf]]),
+        np.append(0.0, np.cumsum(np.add.reduceat(people - positives, blocks))),
+        np.append(0.0, np.cumsum(np.add.reduceat(positives, blocks))),
+    )

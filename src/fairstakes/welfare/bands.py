@@ -1,0 +1,54 @@
+"""Bands of income that hold about equal numbers of people."""
+
+from itertools import pairwise
+from numbers import Integral
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fairstakes.arrays import as_floats, as_weights, check_aligned
+from fairstakes.errors import InputError
+from fairstakes.welfare.ranking import ROUNDING, rank
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def income_bands(
+    income: ArrayLike, bands: int | ArrayLike = 5, *, sample_weight: ArrayLike | None = None
+) -> "pd.Categorical[str]":
+    """Each row's band, as ordered labels such as "20,000 to under 35,000".
+
+    `bands` is their number, or the incomes at which a new one starts. Equal incomes share a band, so heavy
+    ties give fewer bands.
+    """
+    import pandas as pd
+
+    check_aligned(income=income, sample_weight=sample_weight)
+    incomes = as_floats(income, "income", (None,))
+    people = as_weights(sample_weight, len(incomes))
+    if np.ndim(bands):
+        edges = np.unique(as_floats(bands, "bands", (None,)))
+    elif isinstance(bands, Integral) and (count := int(bands)) >= 1:
+        counted = incomes[people > 0]
+        ranking = rank(-counted, people[people > 0])
+        band = np.floor((ranking.ahead[:-1] / ranking.ahead[-1] + ROUNDING) * count).clip(max=count - 1)
+        firsts = np.searchsorted(ranking.tier, np.flatnonzero(np.diff(band)) + 1)
+        below, above = counted[ranking.order[firsts - 1]], counted[ranking.order[firsts]]
+        edges = np.array([_roundest(low, high) for low, high in zip(below, above, strict=True)])
+    else:
+        raise InputError(f"bands is {bands!r}, but must be a whole number from 1, or a list of incomes.")
+    codes = np.searchsorted(edges, incomes, side="right")
+    texts = [f"{edge:,}".removesuffix(".0") for edge in edges.tolist()]
+    between = [f"{low} to under {high}" for low, high in pairwise(texts)]
+    labels = [f"under {texts[0]}", *between, f"{texts[-1]} and over"] if texts else ["all incomes"]
+    return pd.Categorical.from_codes(codes, categories=pd.Index(labels), ordered=True)
+
+
+def _roundest(below: float, above: float) -> float:
+    """A number of few digits in (below, above], so that a label is exact and quotes nobody needlessly."""
+    roundings = (
+        float(f"{value:.{digits}e}") for digits in range(17) for value in ((below + above) / 2, above)
+    )
+    return next(edge for edge in roundings if below < edge <= above)

@@ -1,0 +1,183 @@
+"""Who gains and who loses between rules, in approvals and in utility.
+
+A rule is each row's approval probability. Someone's chance of gaining is the rise in that probability, as if
+one draw settled both rules' lotteries, and their expected utility moves by that rise times their gain.
+"""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fairstakes.arrays import (
+    Floats,
+    Groups,
+    as_floats,
+    as_groups,
+    as_probabilities,
+    as_weights,
+    check_aligned,
+    group_frame,
+    ratio,
+)
+from fairstakes.errors import InputError
+from fairstakes.welfare.bands import income_bands
+from fairstakes.welfare.ranking import ROUNDING, rank
+from fairstakes.welfare.utilities import Utility
+
+if TYPE_CHECKING:
+    import altair as alt
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Stakes:
+    """A change of rule, by group or band. `gained` and `lost` count people, and utilities sum their Δu."""
+
+    names: tuple[Hashable, ...]
+    people: Floats
+    approval_rate_before: Floats
+    approval_rate_after: Floats
+    gained: Floats
+    lost: Floats
+    utility_before: Floats
+    utility_change: Floats
+
+    def to_frame(self) -> "pd.DataFrame":
+        return group_frame(self.names, {key: value for key, value in vars(self).items() if key != "names"})
+
+    def plot(self) -> "alt.TopLevelMixin":
+        from fairstakes.charts.basic import bars
+
+        rows = [
+            {"group": str(name), "change": change, "people": float(people)}
+            for name, gained, lost in zip(self.names, self.gained, self.lost, strict=True)
+            for change, people in (("gained", gained), ("lost", -lost))
+        ]
+        return bars(rows, label="group", value="people", value_title="Approvals", colour="change")
+
+    def __repr__(self) -> str:
+        return self.to_frame().to_string(float_format="{:.4g}".format)
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    by_group: Stakes
+    by_income: Stakes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """`total` is `cut_off` and then `fairness`: net changes add up, though counts of people need not.
+
+    `cut_off` moves the first rule's cut-off until it approves as many as the second, and `fairness` goes on
+    from there to the second. Both are `None` when the first rule's scores were not given.
+    """
+
+    total: Effect
+    cut_off: Effect | None
+    fairness: Effect | None
+    notes: tuple[str, ...]
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        effects = {"total": self.total, "cut_off": self.cut_off, "fairness": self.fairness}
+        tables = {
+            (name, by): stakes.to_frame().set_axis(pd.Index(stakes.names, tupleize_cols=False))
+            for name, effect in effects.items()
+            if effect is not None
+            for by, stakes in (("group", effect.by_group), ("income", effect.by_income))
+        }
+        return pd.concat(tables, names=["effect", "by", "name"])
+
+    def plot(self) -> "alt.TopLevelMixin":
+        return (self.fairness or self.total).by_group.plot()
+
+    def __repr__(self) -> str:
+        return "\n".join([self.to_frame().to_string(float_format="{:.4g}".format), *self.notes])
+
+
+def compare_rules(
+    before: ArrayLike,
+    after: ArrayLike,
+    *,
+    sensitive_features: Any,
+    income: ArrayLike,
+    utility: Utility,
+    scores: ArrayLike | None = None,
+    bands: int | ArrayLike = 5,
+    sample_weight: ArrayLike | None = None,
+) -> Comparison:
+    """Compare two rules' approval probabilities, by group and by income band.
+
+    `scores` are those that `before` puts its cut-off on. With them, the effect of fairness is kept apart from
+    that of approving more people or fewer.
+    """
+    check_aligned(
+        before=before,
+        after=after,
+        sensitive_features=sensitive_features,
+        income=income,
+        loan=utility.loan,
+        scores=scores,
+        sample_weight=sample_weight,
+    )
+    old, new = as_probabilities(before, "before"), as_probabilities(after, "after")
+    people = as_weights(sample_weight, len(old))
+    groups, gains = as_groups(sensitive_features), utility.gains(income)
+    banded = as_groups(income_bands(income, bands, sample_weight=sample_weight), at_least=1)
+
+    def effect(start: Floats, end: Floats) -> Effect:
+        return Effect(*(_stakes(start, end, by, people, gains) for by in (groups, banded)))
+
+    total, notes = effect(old, new), _notes(old, new, people)
+    if not notes and (total.by_group.utility_change <= ROUNDING * total.by_group.utility_before).all():
+        notes.append("No group gains in utility from the second rule.")
+    if scores is None:
+        if abs(extra := people @ (new - old)) > ROUNDING * people.sum():
+            notes.append(
+                f"The second rule approves {abs(extra):,.6g} {'more' if extra > 0 else 'fewer'} people, so "
+                "these figures mix fairness with a move of the cut-off. Pass scores= to keep them apart."
+            )
+        return Comparison(total, None, None, tuple(notes))
+    moved = rank(_checked_scores(scores, old, people), people).top(float(people @ new))
+    return Comparison(total, effect(old, moved), effect(moved, new), tuple(notes))
+
+
+def _checked_scores(scores: ArrayLike, before: Floats, people: Floats) -> Floats:
+    score = as_floats(scores, "scores", (None,))
+    refused, approved = score[(before < 1) & (people > 0)], score[(before > 0) & (people > 0)]
+    if refused.max(initial=-np.inf) > approved.min(initial=np.inf):
+        raise InputError(
+            "before is not one cut-off on scores: it refuses someone who scores above someone it approves. "
+            "Pass the first rule's own scores or margins, higher being better."
+        )
+    return score
+
+
+def _stakes(before: Floats, after: Floats, groups: Groups, people: Floats, gains: Floats) -> Stakes:
+    counts, approved, change = groups.sums(people), people * before, people * (after - before)
+    return Stakes(
+        groups.names,
+        counts,
+        ratio(groups.sums(approved), counts),
+        ratio(groups.sums(people * after), counts),
+        groups.sums(np.maximum(change, 0)),
+        groups.sums(np.maximum(-change, 0)),
+        groups.sums(approved * gains),
+        groups.sums(change * gains),
+    )
+
+
+def _notes(before: Floats, after: Floats, people: Floats) -> list[str]:
+    before, after = before[people > 0], after[people > 0]
+    if (before == after).all():
+        return ["The two rules decide alike: nobody gains, and nobody loses."]
+    if (after == 1).all():
+        return ["The second rule approves everyone."]
+    if (after <= before).all():
+        return ["Nobody gains from the second rule: it only takes approvals away."]
+    return []

@@ -1,0 +1,160 @@
+"""The welfare weights under which a planner would decide as a classifier does (Theorem 3.1).
+
+`weight = k·f(margin) / gain`, for any positive, increasing `f`. The data does not identify `f`, so a group's
+share of the weight comes with its range over all of them. Every such `f` is a positive mix of steps
+`[margin ≥ t]`, and a ratio of mixes lies between the steps' own ratios: the range runs from the least to the
+greatest, over `t`, of the group's share of `Σ 1/gain` among those with `margin ≥ t`.
+"""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fairstakes.arrays import (
+    Floats,
+    Groups,
+    as_floats,
+    as_groups,
+    as_probabilities,
+    as_weights,
+    check_aligned,
+    group_frame,
+    ratio,
+    row_labels,
+)
+from fairstakes.errors import InputError
+from fairstakes.welfare.planner import PRODUCT_ROUNDING, Match, match
+from fairstakes.welfare.ranking import Ranking, rank
+from fairstakes.welfare.utilities import Utility
+
+if TYPE_CHECKING:
+    import altair as alt
+    import pandas as pd
+
+MarginFunction = Literal["percentile"] | Callable[[Floats], ArrayLike]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Shares:
+    """Each group's share of the welfare weight, and the least and greatest that any `f` gives it."""
+
+    names: tuple[Hashable, ...]
+    people: Floats
+    share: Floats
+    lowest: Floats
+    highest: Floats
+    # The mean weight of a member over that of anyone, were all margins equal. It is free of `f`.
+    weight_at_equal_margin: Floats
+
+    def to_frame(self) -> "pd.DataFrame":
+        return group_frame(self.names, {key: value for key, value in vars(self).items() if key != "names"})
+
+    def plot(self) -> "alt.TopLevelMixin":
+        from fairstakes.charts.basic import bars
+
+        rows = [
+            {"group": str(name), "share": share, "lowest": low, "highest": high}
+            for name, share, low, high in zip(self.names, self.share, self.lowest, self.highest, strict=True)
+        ]
+        title = "Share of welfare weight, with its range over all f"
+        return bars(rows, label="group", value="share", value_title=title, low="lowest", high="highest")
+
+    def __repr__(self) -> str:
+        return self.to_frame().to_string(float_format="{:.4g}".format)
+
+
+@dataclass(frozen=True, eq=False)
+class ImpliedWeights:
+    """`values` is the weight of each person in a row, and sums to 1 over people. `gains` is their Δu."""
+
+    values: Floats
+    gains: Floats
+    margins: Floats
+    _people: Floats = field(repr=False)
+    _ranking: Ranking = field(repr=False)
+    _rows: Any = field(repr=False)
+
+    def shares(self, groups: Any) -> Shares:
+        """The shares of groups, or of the bands that `income_bands` gives."""
+        check_aligned(margins=self._rows, groups=groups)
+        grouped = as_groups(groups, at_least=1, name="groups")
+        people = grouped.sums(self._people)
+        inverse = self._people * (self.gains.min() / self.gains)
+        lowest, highest = _share_range(inverse, grouped, self._ranking)
+        share = grouped.sums(self._people * self.values)
+        at_equal_margin = ratio(grouped.sums(inverse) / inverse.sum(), people / people.sum())
+        # Rounding must not leave a share outside its own range.
+        return Shares(
+            grouped.names, people, share, np.fmin(lowest, share), np.fmax(highest, share), at_equal_margin
+        )
+
+    def match(self, approved: ArrayLike | None = None) -> Match:
+        """Solve the planner's problem, and compare it with approval probabilities (default: margin > 0)."""
+        check_aligned(margins=self._rows, approved=approved)
+        decisions = as_probabilities(self.margins > 0 if approved is None else approved, "approved")
+        return match(self.values, self.gains, decisions, self._people)
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        columns = {"margin": self.margins, "gain": self.gains, "weight": self.values}
+        return pd.DataFrame(columns, index=self._rows.index)
+
+
+def implied_weights(
+    margins: ArrayLike,
+    income: ArrayLike,
+    *,
+    utility: Utility,
+    f: MarginFunction = "percentile",
+    flat_top: float = 0.0,
+    sample_weight: ArrayLike | None = None,
+) -> ImpliedWeights:
+    """The weights that make approving by margin the planner's best choice.
+
+    `f` is the margin's mid-rank percentile, which cannot saturate and compares across classifiers, or a
+    positive, increasing function of an array of margins. `flat_top=0.1` holds `f`, and every `f` behind a
+    share's range, flat over the top tenth of people, so that a few top scorers cannot make the range vacuous.
+    """
+    rows = row_labels(margins=margins, income=income, loan=utility.loan, sample_weight=sample_weight)
+    margin = as_floats(margins, "margins", (None,)).copy()
+    people = as_weights(sample_weight, len(margin)).copy()
+    gains = utility.gains(income)
+    if not 0 <= as_floats(flat_top, "flat_top", ()) < 1:
+        raise InputError(f"flat_top is {flat_top}, but is a share of people: give at least 0, and below 1.")
+    ranking = rank(margin, people).with_top_tied(flat_top)
+    priority = priorities(f, margin, ranking)
+    values = priority / priority.max() * (gains.min() / gains)
+    return ImpliedWeights(values / (people @ values), gains, margin, people, ranking, rows)
+
+
+def priorities(f: MarginFunction, margins: Floats, ranking: Ranking) -> Floats:
+    """`f(margin)` for each row."""
+    if not callable(f):
+        if f != "percentile":
+            raise InputError(f'f is {f!r}, but must be "percentile" or a function of an array of margins.')
+        return ranking.percentiles()
+    by_tier = margins[ranking.order[np.append(np.diff(ranking.tier) > 0, True)]]
+    values = as_floats(f(by_tier), "f(margins)", by_tier.shape)
+    if values.min() <= 0 or (values[1:] > values[:-1] * (1 + PRODUCT_ROUNDING)).any():
+        raise InputError(
+            f"f must be positive and increasing on the margins, which run from {by_tier[-1]:g} to "
+            f'{by_tier[0]:g}. Rescale them inside f, or use f="percentile".'
+        )
+    return ranking.by_row(values)
+
+
+def _share_range(inverse: Floats, groups: Groups, ranking: Ranking) -> tuple[Floats, Floats]:
+    # A share rises only at a tier that holds a member. So it peaks at such a tier, and is least just
+    # before one or at the very end, and one pass serves any number of groups.
+    inverse = inverse[ranking.order]
+    total = np.append(0.0, np.cumsum(np.bincount(ranking.tier, inverse)))
+    lowest, highest = np.empty((2, len(groups.names)))
+    for group, rows in enumerate(Groups(groups.codes[ranking.order], groups.names).members()):
+        held, tier = np.append(0.0, np.cumsum(inverse[rows])), ranking.tier[rows]
+        lowest[group] = np.fmin.reduce(ratio(held[:-1], total[tier]), initial=held[-1] / total[-1])
+        highest[group] = np.fmax.reduce(ratio(held[1:], total[tier + 1]), initial=0.0)
+    return lowest, np.minimum(highest, 1.0)
