@@ -1,0 +1,141 @@
+"""Upper bounds on what fairness costs, found without solving the game.
+
+With w* the true rule, w̃ the welfare direction, u the unconstrained rule and β the tolerance:
+
+    A          accuracy   4·max(1, ‖w*‖)
+    B          welfare    2‖w̃‖
+    C          accuracy   δ² + 2δ·(‖w*‖ − 1)₊, where δ bounds the distance from u to the fair polyhedron
+    D          welfare    √2‖w̃‖
+    E, F       either     the closed forms for an ellipsoid inside the unit ball
+    A.11       either     the same, for the ellipsoid inside a fair set of class F
+    fair_rule  either     the loss of one rule that is fair, which no best rule can exceed
+
+The proofs of A, B and D use only that rules lie in the unit ball and that the zero rule is fair, so they
+hold for every discrepancy, with any number of groups and with sign limits.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.linalg import norm
+
+from fairstakes.arrays import Floats
+from fairstakes.effort.class_f import ClassF
+from fairstakes.effort.discrepancies import L1, Asymmetric, Discrepancy, Polyhedron
+from fairstakes.effort.geometry import MANY_GROUPS, SIGN_LIMITS, Geometry
+from fairstakes.effort.hoffman import hoffman_constant, sign_expanded
+from fairstakes.errors import InputError
+
+if TYPE_CHECKING:
+    from fairstakes.effort.game import Game
+
+# M̂ has 2^rows rows, and their Hoffman constant looks at every basis among them.
+MAX_HOFFMAN_ROWS = 5
+
+# A bound's value, or the reason why it does not hold.
+Verdict = float | str
+
+
+def loss_bounds(game: Game, objective: str, discrepancy: Discrepancy, tolerance: float) -> dict[str, float]:
+    """The bounds on the loss that hold at this tolerance, by name."""
+    verdicts = _assess(game, objective, discrepancy, tolerance)
+    return {name: float(value) for name, value in verdicts.items() if not isinstance(value, str)}
+
+
+def withheld_bounds(game: Game, objective: str, discrepancy: Discrepancy, tolerance: float) -> dict[str, str]:
+    """The objective's other bounds, each with the condition that fails."""
+    verdicts = _assess(game, objective, discrepancy, tolerance)
+    return {name: reason for name, reason in verdicts.items() if isinstance(reason, str)}
+
+
+def fair_rule(geometry: Geometry, objective: str, tolerance: float) -> Floats:
+    """A fair rule in closed form: shrink the part of u that raises the gap, and lengthen the rest."""
+    target, unconstrained = _aim(geometry.game, objective)
+    if (gap := geometry.gap(unconstrained)) <= tolerance:
+        return unconstrained
+    root = 1 / geometry.measure.degree
+    directions = geometry.spectrum.directions
+    charged: Floats = directions.T @ (directions @ unconstrained)
+    if (charged_gap := geometry.gap(charged)) > tolerance:
+        charged *= (tolerance / charged_gap) ** root
+    free = target - directions.T @ (directions @ target)
+    rule = charged
+    # What rounding leaves of a target with no free part points nowhere, and must not be lengthened.
+    if norm(free) > 1e-8 * norm(target):
+        stretch = np.sqrt(max(1 - charged @ charged, 0)) / norm(free)
+        rule = charged + free * (stretch if objective == "welfare" else min(stretch, 1))
+    if (geometry.game.signs * rule < 0).any():
+        rule = unconstrained * (tolerance / gap) ** root
+    return rule
+
+
+def _assess(game: Game, objective: str, discrepancy: Discrepancy, tolerance: float) -> dict[str, Verdict]:
+    if objective == "prediction_error":
+        return dict.fromkeys("ACE", "It bounds the distance to the true rule, not the prediction error.")
+    geometry = Geometry(game, discrepancy)
+    _, unconstrained = _aim(game, objective)
+    rule = fair_rule(geometry, objective, tolerance)
+    no_ellipsoid = geometry.why_no_feasible_ellipsoid(tolerance)
+    verdicts: dict[str, Verdict]
+    if objective == "welfare":
+        target = game.welfare_direction
+        verdicts = {
+            "B": 2 * float(norm(target)),
+            "D": np.sqrt(2) * norm(target),
+            "F": no_ellipsoid or geometry.spectrum.welfare_bound(target, tolerance),
+        }
+        loss = target @ (unconstrained - rule)
+    else:
+        target = game.true_rule
+        verdicts = {
+            "A": 4 * max(1, float(norm(target))),
+            "C": _polyhedral_bound(geometry, unconstrained, tolerance),
+            "E": no_ellipsoid or geometry.spectrum.accuracy_bound(target, tolerance, radii=2),
+        }
+        loss = (rule - unconstrained) @ (rule + unconstrained - 2 * target)
+    if isinstance(discrepancy, Asymmetric | ClassF):
+        no_core = SIGN_LIMITS if game.signs.any() else geometry.core.why_outside_ball(tolerance)
+        verdicts["A.11"] = (
+            f"It needs the restriction to be an ellipsoid inside the unit ball. {no_core}"
+            if no_core
+            else geometry.core.restriction_bound(objective, target, tolerance)
+        )
+    return verdicts | {"fair_rule": max(float(loss), 0.0)}
+
+
+def _aim(game: Game, objective: str) -> tuple[Floats, Floats]:
+    """What the objective pulls the rule towards, within the sign limits, and the unconstrained rule."""
+    target = game.welfare_direction if objective == "welfare" else game.true_rule
+    target = np.where(game.signs * target < 0, 0, target)
+    length = float(norm(target))
+    return target, target / (length if objective == "welfare" and length else max(length, 1))
+
+
+def _polyhedral_bound(geometry: Geometry, unconstrained: Floats, tolerance: float) -> Verdict:
+    """Bound C. The polyhedron holds the zero rule, so its nearest point to u lies in the unit ball."""
+    if not isinstance(geometry.measure, L1 | Polyhedron):
+        return "The fair set is curved, so it is no polyhedron."
+    if geometry.many_pairs:
+        return MANY_GROUPS
+    if geometry.game.signs.any():
+        return SIGN_LIMITS
+    if not len(geometry.rows) or (gap := geometry.gap(unconstrained)) <= tolerance:
+        return 0.0
+    if isinstance(geometry.measure, Polyhedron):
+        try:
+            distance = _hoffman_distance(geometry.rows, unconstrained, tolerance)
+        except InputError:
+            return "The polyhedron has too many rows for its Hoffman constant to be worked out."
+    elif len(geometry.rows) <= MAX_HOFFMAN_ROWS:
+        # In the coordinates of M's row space, rounding cannot pass for one more dimension.
+        basis = geometry.spectrum.directions
+        distance = _hoffman_distance(sign_expanded(geometry.rows @ basis.T), basis @ unconstrained, tolerance)
+    else:
+        distance = geometry.longest_inverse_column * (gap - tolerance)
+    return distance**2 + 2 * distance * max(float(norm(geometry.game.true_rule)) - 1, 0)
+
+
+def _hoffman_distance(rows: Floats, rule: Floats, tolerance: float) -> float:
+    return hoffman_constant(rows) * float(norm(np.maximum(rows @ rule - tolerance, 0)))

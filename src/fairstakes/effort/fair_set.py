@@ -1,0 +1,35 @@
+"""The picture of a two-feature game's fair set, as in the paper's Figures 1 and 2."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from fairstakes.arrays import Bools, Floats
+from fairstakes.charts.fair_set import fair_set_chart
+from fairstakes.charts.style import Chart
+from fairstakes.effort.discrepancies import Discrepancy
+from fairstakes.errors import InputError
+
+if TYPE_CHECKING:
+    from fairstakes.effort.game import Game
+
+
+def plot_fair_set(
+    game: Game, objective: str, discrepancy: Discrepancy, tolerance: float, rule: Floats
+) -> Chart:
+    """The rules that meet the tolerance and the sign limits, with the true and the given rule marked."""
+    if (size := len(game.features)) != 2:
+        raise InputError(f"A fair set is drawn for two features, not {size}. Plot the frontier instead.")
+
+    def is_fair(rules: Floats) -> Bools:
+        gaps = discrepancy.largest(game.effort_maps, rules, tuple(game.groups))
+        fair: Bools = (gaps <= tolerance) & (game.signs * rules >= 0).all(axis=1)
+        return fair
+
+    marks = {
+        "true rule": game.true_rule,
+        "unconstrained rule": game.frontier(objective, discrepancy).unconstrained,
+        "fair rule": rule,
+    }
+    title = f"Rules with a gap of at most {tolerance:.3g}"
+    return fair_set_chart(is_fair, marks, features=game.features, title=title)
