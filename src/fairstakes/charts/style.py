@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import altair
 
 Spec: TypeAlias = dict[str, Any]
-Chart: TypeAlias = "altair.Chart | altair.LayerChart | altair.FacetChart"
+Chart: TypeAlias = "altair.Chart | altair.LayerChart | altair.ConcatChart"
 
 # Okabe and Ito's colours, then Paul Tol's muted ones: both sets are made for colour-blind readers.
 PALETTE = (
@@ -20,12 +20,13 @@ PALETTE = (
 )
 INK = "#1b2430"
 MUTED = "#566170"
+SLATE = "#8792a0"
 FAINT = "#a9b1bc"
 GRID = "#e6e9ed"
 
 _TEXT = {"labelColor": INK, "labelFontSize": 12, "titleColor": MUTED, "titleFontSize": 12}
-_CONFIG = {
-    "font": "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif",
+CONFIG = {
+    "font": "-apple-system, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif",
     "view": {"stroke": None, "continuousWidth": 480, "continuousHeight": 280},
     "axis": {
         **_TEXT,
@@ -41,22 +42,25 @@ _CONFIG = {
     "title": {"anchor": "start", "color": INK, "fontSize": 14, "fontWeight": 600, "offset": 12},
     "range": {"category": list(PALETTE)},
     "mark": {"color": PALETTE[0]},
-    "text": {"color": INK, "fontSize": 12},
+    "text": {"color": INK, "fontSize": 12, "lineBreak": "\n", "lineHeight": 14},
 }
+_OWN_LEGENDS = {"scale": {"opacity": "independent"}}
 
 
-def styled(spec: Spec) -> Spec:
-    return {**spec, "config": _CONFIG}
-
-
-def to_altair(spec: Spec) -> Chart:
+def to_altair(*panels: Spec) -> Chart:
+    """One panel as it is, or several side by side."""
     import altair
 
-    kind = altair.FacetChart if "facet" in spec else altair.LayerChart if "layer" in spec else altair.Chart
-    # Altair would match every row against its schema, so the rows go in afterwards.
-    chart = kind.from_dict(styled({**spec, "data": {"values": []}}), validate=False)
-    chart.data = spec["data"]
-    return chart
+    charts = []
+    for panel in panels:
+        kind = altair.LayerChart if "layer" in panel else altair.Chart
+        # Altair would match every row against its schema, so the rows go in afterwards.
+        chart = kind.from_dict({key: panel[key] for key in panel if key != "data"}, validate=False)
+        chart.data = panel.get("data", chart.data)
+        charts.append(chart)
+    whole = charts[0] if len(charts) == 1 else altair.concat(*charts, columns=2, resolve=_OWN_LEGENDS)
+    whole.config = CONFIG
+    return whole
 
 
 def number(field: str, title: str | None, **options: Any) -> Spec:
