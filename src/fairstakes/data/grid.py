@@ -1,0 +1,83 @@
+"""The cells of a table before they are given a meaning, whatever kind of file holds them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+HEAD_ROWS = 1000
+_TOTALS = pa.array(
+    spell(word) + end
+    for word in ("total", "totals", "grand total", "subtotal", "sum")
+    for spell in (str.lower, str.upper, str.title, str.capitalize)
+    for end in ("", ":")
+)
+
+
+class Grid(Protocol):
+    """A block has a column for each place asked for, named by that place, and two more.
+
+    "row" is the row's number as a spreadsheet would show it, and "flaw" is why the row is no record, or null.
+    """
+
+    name: str
+    description: str
+    names: list[str]
+    # Whether 1.234 is surely a little over one, with no other evidence.
+    trusts_point: bool
+
+    def head(self) -> Sequence[pa.Array]:
+        """The first rows of every column that is stored as text; the other columns may be empty."""
+
+    def blocks(self, places: Sequence[int], rows: int) -> Iterator[pa.RecordBatch]: ...
+
+
+def block(
+    columns: Sequence[pa.Array], places: Sequence[int], first: int, size: int, flaws: pa.Array | None = None
+) -> pa.RecordBatch:
+    flaws = pa.nulls(size, pa.string()) if flaws is None else flaws
+    names = [*map(str, places), "row", "flaw"]
+    return pa.record_batch([*columns, pa.array(np.arange(first, first + size)), flaws], names)
+
+
+def records(
+    cells: Sequence[pa.Array], places: Sequence[int], first: int, flaws: pa.Array | None = None
+) -> pa.RecordBatch:
+    """A block from all the text columns of a sheet or file: empty rows dropped, a totals row flagged."""
+    size = len(cells[0])
+    empty = np.ones(size, bool)
+    for column in cells:
+        rows = np.flatnonzero(empty)
+        if not rows.size:
+            break
+        empty[rows] = _blank(column if rows.size == size else column.take(rows))
+    if not empty.all():
+        last = np.flatnonzero(~empty)[-1]
+        lead = next(column for column in cells if column.null_count < size)
+        totals = np.flatnonzero(pc.is_in(lead, _TOTALS))
+        # A label that recurs in full rows is a category, such as a kind of cover.
+        totals = totals[(totals == last) & (totals.size == 1)]
+        if totals.size:
+            reasons = [None] * size if flaws is None else flaws.to_pylist()
+            reasons[last] = (
+                f"{lead[last].as_py()!r} in the first column marks a totals row. "
+                "Delete the row, or exclude it with the where setting"
+            )
+            flaws = pa.array(reasons, pa.string())
+    found = block([cells[place] for place in places], places, first, size, flaws)
+    return found.filter(~empty) if empty.any() else found
+
+
+def _blank(column: pa.Array) -> np.ndarray:
+    return np.asarray(pc.utf8_is_space(column).fill_null(True))
+
+
+def holds(column: pa.Array, mark: bytes) -> bool:
+    """Whether any cell of a text column holds this byte: a search of its buffer, not of each cell."""
+    _, offsets, data = column.buffers()
+    if not len(column) or data is None:
+        return False
+    ends = np.frombuffer(offsets, np.int32, len(column) + 1, 4 * column.offset)
+    return mark in data[ends[0] : ends[-1]].to_pybytes()

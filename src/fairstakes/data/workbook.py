@@ -1,0 +1,75 @@
+"""A sheet of an xlsx or xls workbook. A sheet holds about a million rows at most, and is read whole."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import fastexcel
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fairstakes.data.grid import HEAD_ROWS, records
+from fairstakes.data.header import HEADER_ROWS, Wanted, find_header
+from fairstakes.data.request import Source
+from fairstakes.errors import DataError
+
+# fastexcel writes a number as text to nine decimals, so one this long may have been rounded.
+_ROUNDED = r"^-?\d+\.\d{7,9}$"
+
+
+class Workbook:
+    trusts_point = True
+
+    def __init__(self, path: Path, source: Source, wanted: Wanted) -> None:
+        self.name = path.name
+        try:
+            book = fastexcel.read_excel(path.read_bytes())
+            sheet, cells = self._choose(book, source.sheet, wanted)
+            rounded = [pc.match_substring_regex(column, _ROUNDED) for column in cells]
+            if any(mask.true_count for mask in rounded):
+                exact = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_arrow()
+                cells = [
+                    pc.if_else(mask, numbers.cast(pa.string()), column)
+                    for mask, numbers, column in zip(rounded, exact.columns, cells, strict=True)
+                ]
+        except fastexcel.FastExcelError as error:
+            raise DataError(
+                f"{self.name} cannot be read as a workbook: {str(error).splitlines()[0]}. "
+                "Save it again as xlsx or CSV, without a password."
+            ) from None
+        self.names, self._above, header = find_header(self.name, _top(cells), wanted, source.columns)
+        self._cells = [column[self._above :] for column in cells]
+        self.description = f"{self.name}: workbook, sheet {sheet!r}, {header}."
+
+    def _choose(
+        self, book: fastexcel.ExcelReader, asked: str | int | None, wanted: Wanted
+    ) -> tuple[str, list[pa.Array]]:
+        """The sheet asked for, else the one that holds the columns asked for."""
+        names = book.sheet_names
+        if asked is not None:
+            names = [name for name in names if name.casefold() == str(asked).casefold()] or [
+                name for number, name in enumerate(names, 1) if str(number) == str(asked)
+            ]
+        if not names:
+            raise DataError(
+                f"sheet: {self.name} has no sheet {asked!r}. Give one of {book.sheet_names}, "
+                "or its number, counting from 1."
+            )
+        sheets = {
+            name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_arrow().columns
+            for name in names
+        }
+        shares = {name: max(map(wanted.share, _top(cells)), default=-1) for name, cells in sheets.items()}
+        best = [name for name in names if shares[name] == max(shares.values())]
+        if len(best) > 1 and shares[best[0]] >= 0:
+            raise DataError(f"{self.name}: the data could be in any of the sheets {best}. Set sheet to one.")
+        return best[0], sheets[best[0]]
+
+    def head(self) -> Sequence[pa.Array]:
+        return [column[:HEAD_ROWS] for column in self._cells]
+
+    def blocks(self, places: Sequence[int], rows: int) -> Iterator[pa.RecordBatch]:
+        yield records(self._cells, places, self._above + 1)
+
+
+def _top(cells: Sequence[pa.Array]) -> list[tuple[str, ...]]:
+    return list(zip(*(column[:HEADER_ROWS].fill_null("").to_pylist() for column in cells), strict=True))
