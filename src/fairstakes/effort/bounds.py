@@ -16,6 +16,7 @@ hold for every discrepancy, with any number of groups and with sign limits.
 
 from __future__ import annotations
 
+from math import sqrt
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -55,19 +56,27 @@ def fair_rule(geometry: Geometry, objective: str, tolerance: float) -> Floats:
     target, unconstrained = _aim(geometry.game, objective)
     if (gap := geometry.gap(unconstrained)) <= tolerance:
         return unconstrained
-    root = 1 / geometry.measure.degree
+
+    def shrink(gap: float, budget: float) -> float:
+        return float((budget / gap) ** (1 / geometry.measure.degree)) if gap > budget else 1.0
+
     directions = geometry.spectrum.directions
     charged: Floats = directions.T @ (directions @ unconstrained)
-    if (charged_gap := geometry.gap(charged)) > tolerance:
-        charged *= (tolerance / charged_gap) ** root
+    charged_gap, charged_square = geometry.gap(charged), float(charged @ charged)
     free = target - directions.T @ (directions @ target)
-    rule = charged
     # What rounding leaves of a target with no free part points nowhere, and must not be lengthened.
-    if norm(free) > 1e-8 * norm(target):
-        stretch = np.sqrt(max(1 - charged @ charged, 0)) / norm(free)
-        rule = charged + free * (stretch if objective == "welfare" else min(stretch, 1))
+    free_length = float(norm(free))
+    free = free / free_length if free_length > 1e-8 * norm(target) else np.zeros_like(free)
+    # Under one asymmetric limit the free part lowers the gap, by `credit` for each unit of squared length.
+    earns = isinstance(geometry.measure, Asymmetric) and not geometry.many_pairs
+    credit = max(-geometry.gap(free), 0) if earns else 0
+    share_on_sphere = shrink(charged_gap + credit * charged_square, tolerance + credit)
+    length = sqrt(max(1 - share_on_sphere**2 * charged_square, 0))
+    if objective == "accuracy":
+        length = min(length, free_length)
+    rule: Floats = charged * shrink(charged_gap, tolerance + credit * length**2) + free * length
     if (geometry.game.signs * rule < 0).any():
-        rule = unconstrained * (tolerance / gap) ** root
+        return unconstrained * shrink(gap, tolerance)
     return rule
 
 
@@ -83,7 +92,7 @@ def _assess(game: Game, objective: str, discrepancy: Discrepancy, tolerance: flo
         target = game.welfare_direction
         verdicts = {
             "B": 2 * float(norm(target)),
-            "D": np.sqrt(2) * norm(target),
+            "D": sqrt(2) * float(norm(target)),
             "F": no_ellipsoid or geometry.spectrum.welfare_bound(target, tolerance),
         }
         loss = target @ (unconstrained - rule)

@@ -117,7 +117,7 @@ class ClassF:
             restriction_bound=restriction_bound,
             # A true rule beyond the envelope's radius is outside the restriction: A.14's first condition.
             restriction_bound_is_tighter=bool(
-                longest < min(1, np.linalg.norm(game.true_rule)) and target.any()
+                longest < min(1, float(np.linalg.norm(game.true_rule))) and target.any()
             ),
         )
 

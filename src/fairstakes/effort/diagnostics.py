@@ -37,8 +37,8 @@ def subspace_diagnostics(game: Game, groups: Sequence[Hashable] | None = None) -
         frobenius_gap=float(np.linalg.norm(first - second)),
         spectral_gap=float(np.linalg.norm(first - second, ord=2)),
         alignment={
-            name: _ratio(game.groups[name].projection.diagonal() @ game.desirability, game.desirability.sum())
-            for name in names
+            name: _ratio((projection.diagonal() * game.desirability).sum(), game.desirability.sum())
+            for name, projection in zip(names, (first, second), strict=True)
         },
     )
 

@@ -35,7 +35,7 @@ def hoffman_constant(matrix: ArrayLike) -> float:
     if paired:
         rows = rows[: len(rows) // 2]
     # The triangular factor has the same lengths and angles, in no more columns than there are rows.
-    rows = np.linalg.qr(rows.T, mode="r").T
+    rows = np.linalg.qr(rows.T).R.T
     # The wider margin leaves at least one basis that counts as independent.
     rank = int(np.linalg.matrix_rank(_unit(rows), tol=DEPENDENT * len(rows)))
     sizes = [rank] if paired else range(1, rank + 1)
@@ -56,7 +56,8 @@ def sign_expanded(matrix: Floats) -> Floats:
 
 
 def _unit(rows: Floats) -> Floats:
-    return np.divide(rows, np.linalg.norm(rows, axis=-1, keepdims=True))
+    lengths: Floats = np.linalg.norm(rows, axis=-1, keepdims=True)
+    return rows / lengths
 
 
 def _least_singular_value(rows: Floats, size: int, *, any_signs: bool) -> float:

@@ -13,7 +13,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, fields
-from functools import partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Literal
 
@@ -159,9 +158,9 @@ def _population(
         rows = as_floats(people[name], f"people[{name!r}]", (None, size)).copy()
         if not len(rows):
             raise InputError(f"people[{name!r}] has no rows. Give every group at least one.")
-        return rows, partial(random.choice, rows)
+        return rows, lambda count: rows[random.integers(len(rows), size=count)]
     values, vectors = np.linalg.eigh(group.covariance)
-    spread = (vectors * np.sqrt(np.where(values > TIE * values[-1], values, 0))).T
+    spread: Floats = (vectors * np.sqrt(np.where(values > TIE * values[-1], values, 0))).T
 
     def draw(count: int) -> Floats:
         return group.mean + random.standard_normal((count, size)) @ spread
