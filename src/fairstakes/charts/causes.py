@@ -21,7 +21,7 @@ def causal_graph(links: Sequence[Link], *, fixed: Collection[str]) -> Spec:
     sorter: TopologicalSorter[str] = TopologicalSorter()
     for link in links:
         sorter.add(link.effect, link.cause)
-    rows = NamedRows(list(sorter.static_order()), step=38)
+    rows = NamedRows(list(sorter.static_order()))
     middle = {name: rows.middle(row) for row, name in enumerate(rows.names)}
     nodes = [{"y": y, "fill": "white" if name in fixed else INK} for name, y in middle.items()]
     heads = [{"y": middle[effect] - 3} for effect in dict.fromkeys(link.effect for link in links)]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fairstakes.charts.rows import NamedRows, pixels
-from fairstakes.charts.style import INK, MUTED, Spec, number
+from fairstakes.charts.style import INK, MUTED, Spec, from_zero, number
 
 _BAR = 12
 _PALE = 0.35
@@ -37,8 +37,7 @@ class Series:
 
 
 def extent(bars: Iterable[Bar]) -> list[float]:
-    ends = [0.0, *(end for bar in bars for end in (bar.end, bar.low, bar.high) if end is not None)]
-    return [min(ends), max(ends)] if any(ends) else [0.0, 1.0]
+    return from_zero(end for bar in bars for end in (bar.end, bar.low, bar.high))
 
 
 def paired_bars(
@@ -54,7 +53,7 @@ def paired_bars(
     domain: list[float] | None = None,
 ) -> Spec:
     """`rules` names the rule at each position; `colours` has one colour for each of the `names`."""
-    rows = NamedRows(names, step=2 * _BAR + 14, headroom=8 + 8 * len(series))
+    rows = NamedRows(names, headroom=8 + 8 * len(series))
     scale = {"domain": domain or extent(bars), "nice": True}
     axis = {"format": axis_format, "tickCount": {"expr": "max(2, width / 90)"}, "labelOverlap": True}
     x = number("start", axis_title, scale=scale, axis=axis)

@@ -3,11 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from fairstakes.charts.style import Spec
+from fairstakes.charts.style import LINE_HEIGHT, Spec
 
-_LINE = 21  # the most letters on a line, so that a phone keeps half its width for the marks
+_LINE = 20  # the most letters on a line, so that a phone keeps half its width for the marks
 _LETTER = 6.6  # pixels
 
 
@@ -21,49 +20,45 @@ def _breadth(text: str) -> int:
 
 
 def wrapped(name: str) -> list[str]:
-    """At most two lines. A longer name loses its middle, since names of one family differ at the end."""
-    letters = _LINE * len(name) // max(_breadth(name), 1) or 1
-    if len(name) <= letters:
-        return [name]
-    # The first line ends at its last word break, unless that would leave it less than half full.
-    words = re.match(rf".{{{letters // 2},{letters - 1}}}[\s_/-]", name)
-    first = words[0] if words else name[:letters]
-    rest = name[len(first) :]
-    return [first.rstrip(), rest if len(rest) <= letters else "…" + rest[1 - letters :]]
+    """At most three lines. A longer name loses its middle, since names of one family differ at the end."""
+    letters = _LINE * len(name) // max(_breadth(name), 1)
+    lines: list[str] = []
+    while len(name) > letters and len(lines) < 2:
+        # A line ends at its last word break, unless that would leave it less than half full.
+        words = re.match(rf".{{{letters // 2},{letters - 1}}}[\s_/-]|.{{{letters}}}\s", name)
+        line = words[0] if words else name[:letters]
+        lines.append(line.rstrip())
+        name = name[len(line) :]
+    return [*lines, name if len(name) <= letters else "…" + name[1 - letters :]]
 
 
-@dataclass(frozen=True)
 class NamedRows:
-    names: Sequence[str]
-    step: int
-    headroom: int = 24
+    """Where each row lies, in pixels. `headroom` is kept for a legend above them."""
 
-    @property
-    def height(self) -> int:
-        return self.step * len(self.names)
-
-    @property
-    def gutter(self) -> int:
-        longest = max((_breadth(line) for name in self.names for line in wrapped(name)), default=0)
-        return round(longest * _LETTER) + 22
+    def __init__(self, names: Sequence[str], *, headroom: int = 24) -> None:
+        self.names, self.headroom = names, headroom
+        self._lines = [wrapped(name) for name in names]
+        self._step = max(38, 8 + LINE_HEIGHT * max(map(len, self._lines)))
+        self._gutter = 22 + round(_LETTER * max(_breadth(line) for lines in self._lines for line in lines))
+        self.height = self._step * len(names)
 
     def middle(self, row: int) -> float:
-        return (row + 0.5) * self.step
+        return (row + 0.5) * self._step
 
     def legend(self) -> Spec:
         """Above the names. Vega would put it above the marks, where a phone has no room for it."""
-        place = {"orient": "none", "legendX": -self.gutter, "legendY": -self.headroom}
+        place = {"orient": "none", "legendX": -self._gutter, "legendY": -self.headroom}
         return {**place, "direction": "horizontal", "columns": 2}
 
     def layer(self) -> Spec:
         values = [
-            {"text": "\n".join(lines), "y": self.middle(row) - 7 * (len(lines) - 1)}
-            for row, lines in enumerate(map(wrapped, self.names))
+            {"text": "\n".join(lines), "y": self.middle(row) - LINE_HEIGHT * (len(lines) - 1) / 2}
+            for row, lines in enumerate(self._lines)
         ]
         # Vega leaves room for a mark, but not for a legend that is placed by hand.
         spacer = {"text": " ", "y": 6 - self.headroom}
         return {
             "data": {"values": [spacer, *values]},
-            "mark": {"type": "text", "align": "left", "x": -self.gutter, "limit": self.gutter - 6},
+            "mark": {"type": "text", "align": "left", "x": -self._gutter, "limit": self._gutter - 6},
             "encoding": {"y": pixels("y"), "text": {"field": "text"}},
         }

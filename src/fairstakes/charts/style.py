@@ -5,6 +5,7 @@ Charts are written as plain Vega-Lite specifications, so that the page can be bu
 field names or expressions, so that no character in them has a meaning.
 """
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ MUTED = "#566170"
 SLATE = "#8792a0"
 FAINT = "#a9b1bc"
 GRID = "#e6e9ed"
+LINE_HEIGHT = 14
 
 _TEXT = {"labelColor": INK, "labelFontSize": 12, "titleColor": MUTED, "titleFontSize": 12}
 CONFIG = {
@@ -42,7 +44,7 @@ CONFIG = {
     "title": {"anchor": "start", "color": INK, "fontSize": 14, "fontWeight": 600, "offset": 12},
     "range": {"category": list(PALETTE)},
     "mark": {"color": PALETTE[0]},
-    "text": {"color": INK, "fontSize": 12, "lineBreak": "\n", "lineHeight": 14},
+    "text": {"color": INK, "fontSize": 12, "lineBreak": "\n", "lineHeight": LINE_HEIGHT},
 }
 _OWN_LEGENDS = {"scale": {"opacity": "independent"}}
 
@@ -61,6 +63,12 @@ def to_altair(*panels: Spec) -> Chart:
     whole = charts[0] if len(charts) == 1 else altair.concat(*charts, columns=2, resolve=_OWN_LEGENDS)
     whole.config = CONFIG
     return whole
+
+
+def from_zero(values: Iterable[float | None]) -> list[float]:
+    """The ends of an axis that holds zero and all the values, and has some length even if they are zero."""
+    ends = [0.0, *filter(None, values)]
+    return [min(ends), max(ends)] if any(ends) else [0.0, 1.0]
 
 
 def number(field: str, title: str | None, **options: Any) -> Spec:

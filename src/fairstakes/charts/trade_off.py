@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from fairstakes.charts.style import FAINT, INK, MUTED, Spec, number
+from fairstakes.charts.style import FAINT, INK, MUTED, Spec, from_zero, number
 
 # Rules are told apart by shape, since colours belong to groups.
 _MARKERS = (("circle", "white"), ("circle", INK), ("diamond", INK), ("diamond", "white"))
@@ -26,8 +26,10 @@ def trade_off(
     performance_title: str,
 ) -> Spec:
     """A ring follows the `position` parameter. Up to four points are `marked`, by name."""
-    x = number("gap", gap_title, scale={"zero": True, "padding": 14, "nice": False})
-    span = _span([point.performance for point in (*points, *marked.values())])
+    drawn = [*points, *marked.values()]
+    gaps = from_zero(gap for point in drawn for gap in (point.gap, point.low, point.high))
+    x = number("gap", gap_title, scale={"domain": gaps, "padding": 14, "nice": False})
+    span = _span([point.performance for point in drawn])
     y = number("performance", performance_title, scale={"domain": span, "nice": True})
     place = {"x": x, "y": y}
     described = {"tooltip": {"field": "about"}, "description": {"field": "about"}}

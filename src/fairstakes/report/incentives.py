@@ -18,7 +18,6 @@ from fairstakes.report.parts import (
     table,
 )
 
-MOST_FEATURES = 10
 MOST_LINKS = 30
 _ROUNDING = 1e-9
 _SPILL_OVER = (
@@ -60,7 +59,8 @@ def effort(document: Document) -> Figure | None:
     moved = _moved_features(document)
     if not moved:
         return None
-    groups, shown = list(document.frontier[0].effort), list(moved)[:MOST_FEATURES]
+    groups = list(document.frontier[0].effort)
+    shown = list(moved)[: 10 if len(groups) <= 4 else 5]
     bars = {
         group: [bar for row, i in enumerate(shown) for bar in _effort_bars(document, group, row, i, moved[i])]
         for group in groups

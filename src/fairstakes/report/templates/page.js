@@ -29,6 +29,7 @@ function connect(form) {
 }
 
 document.querySelectorAll("form.control").forEach(connect);
+document.body.dataset.drawn = "";
 
 addEventListener("resize", () => {
   for (const chart of charts) {
@@ -38,10 +39,12 @@ addEventListener("resize", () => {
   }
 });
 
-// Paper has no slider and nothing to unfold: it gets the chosen rule and every table.
+// Paper has no slider and nothing to unfold: it gets the chosen rule, and the folded tables as an appendix.
 addEventListener("beforeprint", () => {
   for (const form of document.forms) form.reset();
-  const folded = [...document.querySelectorAll("details:not([open])")];
-  for (const details of folded) details.open = true;
-  addEventListener("afterprint", () => folded.forEach((details) => (details.open = false)), { once: true });
+  const entries = [...document.querySelectorAll("details")].flatMap((details) => {
+    const heading = Object.assign(document.createElement("h3"), { textContent: details.dataset.title });
+    return [heading, details.lastElementChild.cloneNode(true)];
+  });
+  document.querySelector("#appendix div").replaceChildren(...entries);
 });
