@@ -5,10 +5,11 @@ it contains. Linear operations keep that account, so subtracting a projection al
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
-from fairstakes.arrays import Floats
+from fairstakes.arrays import Floats, Ints
 
 # A unit row whose part outside the basis is shorter than this depends on the rows already held.
 DEPENDENT = 1e-12
@@ -19,6 +20,14 @@ class Basis:
         self.dimension = dimension
         self.store = np.zeros((min(dimension, slots), dimension + slots))
         self._resize(0)
+
+    def restart(self, rows: Floats, slots: Ints) -> None:
+        """Hold just these independent rows, factored afresh."""
+        self._resize(len(rows))
+        axes, triangle = np.linalg.qr(rows.T)
+        self.extended[:] = 0.0
+        self.axes[:] = axes
+        self.extended[:, self.dimension + slots] = np.linalg.inv(triangle).T
 
     def reject(self, extended: Floats) -> Floats:
         """Take the held rows out of extended vectors; the slots fall by the multipliers."""
@@ -50,6 +59,15 @@ class Basis:
         shares[:] = 0.0
         self._resize(len(shares) - 1)
 
+    def combine(self, slot: int, other: int, amount: float) -> None:
+        """Note that a slot's row has grown by `amount` times another's, which leaves the span as it is."""
+        self.extended[:, self.dimension + other] -= amount * self.extended[:, self.dimension + slot]
+
     def _resize(self, size: int) -> None:
         self.extended = self.store[:size]
         self.axes = self.extended[:, : self.dimension].T
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Pickling turns the views of the store into copies.
+        vars(self).update(state)
+        self._resize(len(self.extended))

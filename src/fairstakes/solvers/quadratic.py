@@ -15,7 +15,7 @@ import math
 import numpy as np
 
 from fairstakes.arrays import Floats
-from fairstakes.solvers.ball import ROUNDING, Goal, Solution, lengths
+from fairstakes.solvers.ball import Goal, Solution, lengths
 
 # A target with no part along the lowest axis (the "hard case") is given this much, to pick a side.
 NUDGE = 1e-11
@@ -78,7 +78,6 @@ class QuadraticCurve:
         ceilings = stretch * reach + tolerances / stretch + (shifts / stretch - self.curvature)
 
         rules = directions * np.minimum(stretch, 1 / lengths(directions))[:, None]
-        rules[lengths(rules) * max(self.curvature, 1.0) < 1e3 * ROUNDING] = 0.0
         return Solution(rules.dot(self.axes), ceilings * (self.length / 2))
 
     def _log_ridges(self, tolerances: Floats) -> Floats:
