@@ -19,6 +19,8 @@ Bools = NDArray[np.bool_]
 
 def as_floats(values: ArrayLike, name: str, shape: tuple[int | None, ...], *, finite: bool = True) -> Floats:
     """Finite floats of the given shape, in which `None` stands for any length."""
+    if hasattr(values, "toarray"):
+        raise InputError(f"{name} is sparse, and sparse input is not supported. Pass {name}.toarray().")
     try:
         array = np.asarray(_plain(values) if np.ma.isMaskedArray(values) else values)
         if array.dtype.kind in "cmM":
@@ -236,7 +238,7 @@ def _factorise_text(column: NDArray[Any]) -> tuple[Ints, list[Any]]:
     encoded = rows.dictionary_encode()
     found = np.frombuffer(encoded.dictionary.buffers()[1], column.dtype, len(encoded.dictionary))
     labels, positions = np.unique(found, return_inverse=True)
-    return positions[np.from_dlpack(encoded.indices)], labels.tolist()
+    return positions[np.asarray(encoded.indices)], labels.tolist()
 
 
 def _factorise_any(column: Any, name: str) -> tuple[Ints, list[Any]]:

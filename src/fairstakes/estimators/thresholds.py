@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Hashable
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,6 +19,13 @@ class FairThresholds(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     `X` is one score a row, higher speaking for the favourable label. After `fit`, `rule_` is the rule in
     words and figures, and `classes_` holds the labels with the favourable one last.
     """
+
+    # With metadata routing on, the groups and ids reach the estimator without being asked for.
+    __metadata_request__fit: ClassVar = {"sensitive_features": True}
+    __metadata_request__predict: ClassVar = {"sensitive_features": True, "ids": True}
+    __metadata_request__predict_proba: ClassVar = {"sensitive_features": True}
+    __metadata_request__decision_function: ClassVar = {"sensitive_features": True}
+    __metadata_request__score: ClassVar = {"sensitive_features": True}
 
     def __init__(
         self,

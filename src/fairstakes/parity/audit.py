@@ -176,9 +176,12 @@ def audit(
     labels, groups = as_labels(y, pos_label, at_least=1), as_groups(sensitive_features)
     weights = None if sample_weight is None else as_weights(sample_weight, len(groups.codes))
     counted = tally(labels.favourable, _approvals(decisions, labels), groups, weights)
+    people = counted.counts.sum(axis=(1, 2))
+    if np.count_nonzero(people) < 2:
+        raise InputError("sample_weight leaves only one group. Fairness compares at least two groups.")
     if scores is None:
         return audit_tally(counted, groups.names, reference=reference, confidence=confidence)
-    score, people = as_floats(scores, "scores", (None,)), counted.counts.sum(axis=(1, 2))
+    score = as_floats(scores, "scores", (None,))
     # Measured from one of their own, constant scores have a variance of exactly 0.
     score, weight = score - score[0], 1.0 if weights is None else weights
     means = ratio(groups.sums(weight * score), people)
@@ -205,6 +208,8 @@ def audit_tally(
     if reference is not None and reference not in names:
         raise InputError(f"reference={reference!r} is not one of the groups, {list(names)}.")
     base = int(counts["count"].argmax()) if reference is None else names.index(reference)
+    if reference is not None and not counts["count"][base]:
+        raise InputError(f"reference={reference!r} has no weight. Choose a group that has some.")
 
     parts, wholes = np.array(list(_RATES.values()), dtype=float).transpose(1, 0, 2)
     totals = wholes @ cells.T

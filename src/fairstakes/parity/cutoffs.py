@@ -1,13 +1,16 @@
 """One group's rule: cut-offs on the score, with a lottery between them."""
 
 import hashlib
+import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from fairstakes.arrays import Bools, Floats
 from fairstakes.errors import InputError
+from fairstakes.parity.roc import Hull
 
 
 @dataclass(frozen=True)
@@ -18,12 +21,15 @@ class CutOffs:
     chances: tuple[float, ...]
 
     @classmethod
-    def of_mix(cls, cut_offs: Floats, mix: Floats) -> "CutOffs":
-        """The rule that draws one of these falling cut-offs, each with its share in the mix."""
+    def of_mix(cls, hull: Hull, mix: Floats) -> "CutOffs":
+        """The rule that draws one of the hull's cut-offs, each with its share in the mix."""
         used = np.flatnonzero(mix)[::-1]
-        return cls(
-            tuple(cut_offs[used].tolist()), (0.0, *np.cumsum(mix[used])[:-1].clip(max=1).tolist(), 1.0)
+        # Few digits, with no score crossed, so that the printed thresholds are the exact ones.
+        thresholds = tuple(
+            round(cut_off, math.ceil(-math.log10(room))) if room else cut_off
+            for cut_off, room in zip(hull.cut_offs[used].tolist(), hull.room[used].tolist(), strict=True)
         )
+        return cls(thresholds, (0.0, *np.minimum(np.cumsum(mix[used])[:-1], 1).tolist(), 1.0))
 
     def margins(self, scores: Floats) -> Floats:
         """The distance above the highest threshold or below the lowest, and 0 in the lottery between them."""
@@ -34,18 +40,19 @@ class CutOffs:
         return np.maximum(scores - high, 0) + np.minimum(scores - low, 0)
 
     def __str__(self) -> str:
-        digits = next(
-            k for k in range(6, 18) if len({f"{t:.{k}g}" for t in self.thresholds}) == len(self.thresholds)
-        )
-        edges, steps = [-np.inf, *self.thresholds, np.inf], []
-        for low, high, chance in zip(edges, edges[1:], self.chances, strict=False):
+        steps = []
+        for (low, high), chance in zip(
+            pairwise([-np.inf, *self.thresholds, np.inf]), self.chances, strict=True
+        ):
             if low < high:
                 action = {0.0: "refuse", 1.0: "approve"}.get(
                     chance, f"approve {100 * chance:.4g}% by lottery"
                 )
-                limits = [f"above {low:.{digits}g}"] * (low > -np.inf) + [f"up to {high:.{digits}g}"] * (
-                    high < np.inf
-                )
+                limits = [
+                    f"{word} {edge}"
+                    for word, edge in (("above", low), ("up to", high))
+                    if math.isfinite(edge)
+                ]
                 steps.append(f"{action} {' and '.join(limits) or 'at any score'}")
         return "; ".join(reversed(steps))
 

@@ -26,6 +26,8 @@ class Hull:
     """The corners, from approving nobody (cut-off +∞) to everyone (−∞), with the people approved at each."""
 
     cut_offs: Floats
+    # How far each cut-off is from the nearest score.
+    room: Floats
     negatives: Floats
     positives: Floats
 
@@ -45,14 +47,14 @@ class Hull:
         """Without the points along the first and last edges, which narrow a lottery but bend nothing."""
         keep = np.ones(len(self.cut_offs), dtype=bool)
         keep[1:-1] = (self.negatives[2:] > 0) & (self.positives[:-2] < self.positives[-1])
-        return Hull(self.cut_offs[keep], self.negatives[keep], self.positives[keep])
+        return Hull(self.cut_offs[keep], self.room[keep], self.negatives[keep], self.positives[keep])
 
     def mix_on(self, people: float) -> Floats:
         """Each corner's share in the point of the hull that approves so many people."""
         corners, distances = np.arange(len(self.cut_offs)), np.abs(self.people - people)
         if distances.min() <= ROUNDING * self.people[-1]:
             return np.where(corners == distances.argmin(), 1.0, 0.0)
-        return np.maximum(1.0 - np.abs(corners - float(np.interp(people, self.people, corners))), 0.0)
+        return np.asarray(np.maximum(1 - np.abs(corners - np.interp(people, self.people, corners)), 0))
 
     def mix_under(self, false_positive_rate: float, true_positive_rate: float) -> Floats:
         """The same for a point between the hull and the diagonal, with the narrowest lottery between corners.
@@ -93,6 +95,7 @@ def roc_hull(scores: Floats, favourable: Bools, weights: Floats) -> Hull:
     halfway = np.minimum(above / 2 + below / 2, np.nextafter(above, -np.inf))
     return Hull(
         np.concatenate([[np.inf], halfway, [-np.inf]]),
+        np.concatenate([[0.0], halfway - below, [0.0]]),
         np.append(0.0, np.cumsum(np.add.reduceat(people - positives, blocks))),
         np.append(0.0, np.cumsum(np.add.reduceat(positives, blocks))),
     )

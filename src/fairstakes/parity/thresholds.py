@@ -91,7 +91,7 @@ class ThresholdRule:
         return np.asarray(chances.ravel()[codes * (steps + 1) + passed])
 
     def margins(self, scores: ArrayLike, sensitive_features: Any) -> Floats:
-        """Margins for `implied_weights`: positive if approved, negative if refused, and 0 in a lottery."""
+        """For `implied_weights`: positive if approved, negative if refused, and 0 in a lottery."""
         score, codes = self._rows(scores, sensitive_features)
         margins = np.empty(len(score))
         for rule, rows in zip(self.cut_offs, Groups(codes, self.names).members(), strict=True):
@@ -106,8 +106,8 @@ class ThresholdRule:
             return np.asarray(chances == 1)
         if ids is None:
             raise InputError(
-                f"This rule leaves {100 * self.lottery_share:.3g}% of people to a lottery. Pass ids=, one for "
-                "each applicant, so that each gets the same draw in any batch; or use the probabilities."
+                f"This rule leaves {100 * self.lottery_share:.3g}% of people to a lottery. Pass ids=, one "
+                "for each applicant, so that each gets the same draw in any batch; or use the probabilities."
             )
         if not isinstance(seed, Integral):
             raise InputError(f"The lottery's seed is {seed!r}, but must be a whole number.")
@@ -251,7 +251,7 @@ def _solve(
         ]
     )
     cost = sum(problem.costs(hull) @ mix for hull, mix in pairs) / counts[:, :2].sum()
-    cut_offs = tuple(CutOffs.of_mix(hull.cut_offs, mix) for hull, mix in pairs)
+    cut_offs = tuple(CutOffs.of_mix(hull, mix) for hull, mix in pairs)
     return ThresholdRule(
         constraint,
         float(tolerance),

@@ -33,7 +33,8 @@ def income_bands(
     elif isinstance(bands, Integral) and (count := int(bands)) >= 1:
         counted = incomes[people > 0]
         ranking = rank(-counted, people[people > 0])
-        band = np.floor((ranking.ahead[:-1] / ranking.ahead[-1] + ROUNDING) * count).clip(max=count - 1)
+        middles = (ranking.ahead[:-1] + ranking.ahead[1:]) / (2 * ranking.ahead[-1])
+        band = np.floor((middles + ROUNDING) * count).clip(max=count - 1)
         firsts = np.searchsorted(ranking.tier, np.flatnonzero(np.diff(band)) + 1)
         below, above = counted[ranking.order[firsts - 1]], counted[ranking.order[firsts]]
         edges = np.array([_roundest(low, high) for low, high in zip(below, above, strict=True)])

@@ -25,7 +25,7 @@ from fairstakes.arrays import (
 from fairstakes.errors import InputError
 from fairstakes.welfare.bands import income_bands
 from fairstakes.welfare.ranking import ROUNDING, rank
-from fairstakes.welfare.utilities import Utility
+from fairstakes.welfare.utilities import Utility, loan_of
 
 if TYPE_CHECKING:
     import altair as alt
@@ -121,7 +121,7 @@ def compare_rules(
         after=after,
         sensitive_features=sensitive_features,
         income=income,
-        loan=utility.loan,
+        loan=loan_of(utility),
         scores=scores,
         sample_weight=sample_weight,
     )

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from fairstakes.arrays import Bools, Floats, as_floats, as_groups, as_probabilities, as_weights, check_aligned
 from fairstakes.errors import InputError
 from fairstakes.welfare.ranking import ROUNDING
-from fairstakes.welfare.utilities import Utility
+from fairstakes.welfare.utilities import Utility, loan_of
 
 if TYPE_CHECKING:
     import altair as alt
@@ -73,7 +73,7 @@ def levelling_down(
     sample_weight: ArrayLike | None = None,
 ) -> LevellingDown:
     """Mark a path of rules. `approvals` has a row of approval probabilities for each tolerance."""
-    columns = {"sensitive_features": sensitive_features, "income": income, "loan": utility.loan}
+    columns = {"sensitive_features": sensitive_features, "income": income, "loan": loan_of(utility)}
     check_aligned(**columns, sample_weight=sample_weight)
     # A path may start at an infinite tolerance, the unconstrained rule.
     limits = as_floats(tolerances, "tolerances", (None,), finite=False).copy()

@@ -56,6 +56,13 @@ class Utility(ABC):
     def _gains(self, income: Floats, loan: Floats) -> Floats: ...
 
 
+def loan_of(utility: Utility) -> ArrayLike:
+    """The loan, to be checked against a caller's other columns."""
+    if not isinstance(utility, Utility):
+        raise InputError(f"utility is {utility!r}, but must be an object such as LogUtility(loan=5000).")
+    return utility.loan
+
+
 @dataclass(frozen=True, eq=False)
 class LinearUtility(Utility):
     """`u = income + loan`."""

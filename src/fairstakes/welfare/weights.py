@@ -7,7 +7,7 @@ greatest, over `t`, of the group's share of `Σ 1/gain` among those with `margin
 """
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from fairstakes.arrays import (
     Floats,
     Groups,
+    RowLabels,
     as_floats,
     as_groups,
     as_probabilities,
@@ -28,7 +29,7 @@ from fairstakes.arrays import (
 from fairstakes.errors import InputError
 from fairstakes.welfare.planner import PRODUCT_ROUNDING, Match, match
 from fairstakes.welfare.ranking import Ranking, rank
-from fairstakes.welfare.utilities import Utility
+from fairstakes.welfare.utilities import Utility, loan_of
 
 if TYPE_CHECKING:
     import altair as alt
@@ -66,16 +67,16 @@ class Shares:
         return self.to_frame().to_string(float_format="{:.4g}".format)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class ImpliedWeights:
     """`values` is the weight of each person in a row, and sums to 1 over people. `gains` is their Δu."""
 
     values: Floats
     gains: Floats
     margins: Floats
-    _people: Floats = field(repr=False)
-    _ranking: Ranking = field(repr=False)
-    _rows: Any = field(repr=False)
+    _people: Floats
+    _ranking: Ranking
+    _rows: RowLabels
 
     def shares(self, groups: Any) -> Shares:
         """The shares of groups, or of the bands that `income_bands` gives."""
@@ -103,6 +104,10 @@ class ImpliedWeights:
         columns = {"margin": self.margins, "gain": self.gains, "weight": self.values}
         return pd.DataFrame(columns, index=self._rows.index)
 
+    def __repr__(self) -> str:
+        low, high = self.values.min(), self.values.max()
+        return f"ImpliedWeights({len(self.values):,} rows, weights from {low:.3g} to {high:.3g})"
+
 
 def implied_weights(
     margins: ArrayLike,
@@ -119,7 +124,7 @@ def implied_weights(
     positive, increasing function of an array of margins. `flat_top=0.1` holds `f`, and every `f` behind a
     share's range, flat over the top tenth of people, so that a few top scorers cannot make the range vacuous.
     """
-    rows = row_labels(margins=margins, income=income, loan=utility.loan, sample_weight=sample_weight)
+    rows = row_labels(margins=margins, income=income, loan=loan_of(utility), sample_weight=sample_weight)
     margin = as_floats(margins, "margins", (None,)).copy()
     people = as_weights(sample_weight, len(margin)).copy()
     gains = utility.gains(income)
