@@ -9,12 +9,13 @@ penalty (Bechavod and Ligett) takes, within each label, each group's mean margin
 and is half the sum of their absolute values or squares: with two groups, each difference counts once.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from fairstakes.arrays import (
     Floats,
@@ -29,6 +30,7 @@ from fairstakes.arrays import (
 from fairstakes.errors import InputError
 from fairstakes.parity.svm_path import ONE_DECISION, SVMPath, SVMPoint
 from fairstakes.solvers.svm import Solution, Solver, Terms
+from fairstakes.solvers.svm_rows import sum_by
 
 Penalty = Literal["absolute", "squared"]
 DEFAULT_POINTS = 20
@@ -64,7 +66,7 @@ def fair_svm_path(
     fair = automatic or penalised or np.isfinite(settings[:, 0]).any()
     table = _Table.checked(X, y, sensitive_features, sample_weight, pos_label, needs_groups=fair)
 
-    covariances = table.covariances()
+    covariances = table.covariances
     contrasts = table.contrasts() if penalised else covariances[:0]
     squared = penalty == "squared"
     share = np.sqrt(0.5) if squared else 0.5
@@ -76,7 +78,7 @@ def fair_svm_path(
     for place in np.lexsort((-settings[:, 0], settings[:, 1])):
         tolerance, strength = settings[place]
         solutions[place] = solver.solve(Terms(covariances, tolerance, share * contrasts, strength, squared))
-    points = (table.point(solutions[place], covariances, *row) for place, row in enumerate(settings.tolist()))
+    points = table.points([solutions[place] for place in range(len(settings))], settings)
     return SVMPath(tuple(points), table.labels.classes)
 
 
@@ -133,6 +135,7 @@ class _Table:
                 )
         return cls(features, labels, groups, weights)
 
+    @cached_property
     def covariances(self) -> Floats:
         """A row for each group: the covariance of its indicator with each feature."""
         totals, sums = self._sums(self.weights)
@@ -152,30 +155,30 @@ class _Table:
             blocks.append(sums / totals[:, None] - others)
         return np.vstack(blocks)
 
-    def point(self, solution: Solution, covariances: Floats, tolerance: float, strength: float) -> SVMPoint:
-        positive = self.X @ solution.coef + solution.intercept > 0
-        codes = self.groups.codes
-        rates = np.bincount(codes, self.weights * positive) / np.bincount(codes, self.weights)
-        compared = len(rates) > 1
-        return SVMPoint(
-            coef=solution.coef,
-            intercept=solution.intercept,
-            tolerance=tolerance,
-            strength=strength,
-            covariance=float(np.abs(covariances @ solution.coef).max()) if compared else np.nan,
-            approval_gap=float(np.ptp(rates)) if compared else np.nan,
-            accuracy=float(self.weights @ (positive == self.labels.favourable) / self.weights.sum()),
-            objective=solution.objective,
-            duality_gap=solution.duality_gap,
-            note=ONE_DECISION if positive.all() or not positive.any() else "",
-        )
+    def points(self, solutions: list[Solution], settings: Floats) -> Iterator[SVMPoint]:
+        codes, weights = self.groups.codes, self.weights
+        totals = np.bincount(codes, weights)
+        compared = len(totals) > 1
+        scores = np.array([solution.coef for solution in solutions]) @ self.X.T
+        for solution, score, (tolerance, strength) in zip(solutions, scores, settings.tolist(), strict=True):
+            positive = score + solution.intercept > 0
+            rates = np.bincount(codes, weights * positive) / totals
+            yield SVMPoint(
+                coef=solution.coef,
+                intercept=solution.intercept,
+                tolerance=tolerance,
+                strength=strength,
+                covariance=float(np.abs(self.covariances @ solution.coef).max()) if compared else np.nan,
+                approval_gap=float(np.ptp(rates)) if compared else np.nan,
+                accuracy=float(weights @ (positive == self.labels.favourable) / weights.sum()),
+                objective=solution.objective,
+                duality_gap=solution.duality_gap,
+                note=ONE_DECISION if positive.all() or not positive.any() else "",
+            )
 
     def _sums(self, weights: Floats) -> tuple[Floats, Floats]:
-        """Each group's weight, and its weighted sum of features, measured from the first row."""
-        from scipy.sparse import csc_array
-
-        members = csc_array((weights, self.groups.codes, np.arange(len(weights) + 1)))
-        return members.sum(axis=1), members @ (self.X - self.X[0])
+        # Measured from the first row, a constant feature's sums are exactly zero.
+        return sum_by(self.groups.codes, weights, self.X - self.X[0])
 
 
 def _as_classes(y: Any, pos_label: Hashable | None) -> Labels:

@@ -60,7 +60,7 @@ def minimise(hinges: Hinges, start: Floats, blur: float, accuracy: float) -> tup
     duals = costs * barrier / slacks
 
     best, upper, lower = rule, np.inf, 0.0
-    for _ in range(MAX_STEPS):
+    for step in range(MAX_STEPS):
         products = duals * slacks
         total = products.sum()
         estimate = rule @ ridge @ rule / 2 + costs @ slacks[1]
@@ -74,6 +74,9 @@ def minimise(hinges: Hinges, start: Floats, blur: float, accuracy: float) -> tup
         newton = _Newton(rows, root, ridge, rule, duals, slacks)
         _, dual_rates, slack_rates = newton.direction(None)
         length = _longest_step(dual_rates, slack_rates)
+        if length < 0.1 and step < 3 and blur < 30:
+            # The answer is further off than `blur` said, and the steps would stay short.
+            return minimise(hinges, start, 10 * blur, accuracy)
         cross = products * dual_rates * slack_rates
         shrink = max(1 - length + length**2 * cross.sum() / total, 0)
         move, dual_rates, slack_rates = newton.direction(shrink**3 * total / products.size - cross)
