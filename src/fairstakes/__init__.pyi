@@ -23,7 +23,11 @@ from .parity.audit import audit as audit
 from .parity.svm import fair_svm_path as fair_svm_path
 from .study.rule import load_rule as load_rule
 from .study.study import Study as Study
+from .welfare.bands import income_bands as income_bands
 from .welfare.comparison import compare_rules as compare_rules
+from .welfare.conditions import check_weight_function as check_weight_function
+from .welfare.levelling import levelling_down as levelling_down
+from .welfare.margins import margin_map as margin_map
 from .welfare.planner import planner_allocation as planner_allocation
 from .welfare.utilities import CustomUtility as CustomUtility
 from .welfare.utilities import IsoelasticUtility as IsoelasticUtility

@@ -1,0 +1,198 @@
+"""The saved rule: all that is needed to score new applicants, as plain JSON."""
+
+import json
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import numpy as np
+import pyarrow as pa
+from pydantic import Field, model_validator
+
+from fairstakes.arrays import Floats
+from fairstakes.data import request
+from fairstakes.data.table import Table, open_table
+from fairstakes.errors import InputError
+from fairstakes.fitting.passes import in_threads
+from fairstakes.fitting.rows import batch_size
+from fairstakes.solvers.logistic import sigmoid
+from fairstakes.study.features import column_names, feature_fields, feature_matrix, owners
+from fairstakes.study.settings import Definition, Finite, Reading, Section, validated
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+_REASONS = 4
+
+
+class Term(Definition):
+    """A feature adds `points · (value - mean)` to the score, summed over its categories if it has any."""
+
+    fill: Finite | None = None
+    points: list[Finite]
+    means: list[Finite]
+
+    @model_validator(mode="after")
+    def _check_lengths(self) -> Self:
+        if not len(self.points) == len(self.means) == len(column_names("", self)):
+            raise ValueError("needs points and a mean for the feature, or for each of its categories")
+        return self
+
+
+class Calibration(Section):
+    """`intercept + slope · score` is the log-odds of a favourable outcome, or the expected outcome."""
+
+    gives: Literal["log-odds", "outcome"]
+    intercept: Finite
+    slope: Finite
+
+
+class Promise(Section):
+    """What the study asked of the rule, and what it found."""
+
+    objective: str
+    discrepancy: str
+    target: str
+    value: float
+    confidence: float | None
+    target_met: bool
+    groups: list[str]
+    gap: float
+    gap_at_most: float | None
+    approval_rate: float
+
+
+class SavedRule(Section):
+    """Approves whoever scores above `cut_off`. It needs no group and no outcome."""
+
+    format: Literal[1]
+    written_by: str
+    id: str | None
+    reading: Reading
+    features: dict[str, Term] = Field(min_length=1)
+    cut_off: Finite
+    calibration: Calibration
+    promise: Promise
+    fingerprint: str
+
+    def __repr__(self) -> str:
+        return f"SavedRule({len(self.features)} features, approves above {self.cut_off:.4g})"
+
+    def score(self, frame: Any) -> "pd.DataFrame":
+        """A row for each row of a pandas, Polars or Arrow frame, in order. A pandas index is kept."""
+        decisions: pd.DataFrame = pa.Table.from_batches(
+            self.decide(self.open(frame)), self.schema
+        ).to_pandas()
+        return decisions.set_axis(frame.index) if hasattr(frame, "set_axis") else decisions
+
+    def open(self, data: Any, **reading: Any) -> Table:
+        """Files or a frame, read as the study's data was, apart from the settings given here."""
+        fields = feature_fields(self.features)
+        if self.id:
+            fields["id"] = request.Field(self.id, "text", "id")
+        return open_table(request.Source(data, **self.reading.model_dump() | reading), fields, lenient=True)
+
+    @property
+    def schema(self) -> pa.Schema:
+        return pa.schema(
+            {
+                "id": pa.string(),
+                "score": pa.float64(),
+                "probability" if self.calibration.gives == "log-odds" else "expected_outcome": pa.float64(),
+                "decision": pa.string(),
+                "reasons": pa.string(),
+                "problem": pa.string(),
+            }
+        )
+
+    def decide(self, table: Table) -> Iterator[pa.RecordBatch]:
+        """Decisions in the rows' order. With no id column, the id is the row's number, from 1."""
+
+        def numbered() -> Iterator[tuple[int, request.Batch]]:
+            done = 0
+            for part in table.parts:
+                for batch in part.batches(batch_size(len(owners(self.features)))):
+                    yield done, batch
+                    done += batch.size
+
+        return in_threads(lambda pair: self._decide(*pair), numbered())
+
+    def _decide(self, done: int, batch: request.Batch) -> pa.RecordBatch:
+        earned = self._points_earned(batch)
+        scores = earned.sum(axis=0)
+        names = list(self.features)
+        unscored = ~np.isfinite(scores)
+        unscored[list(batch.problems)] = True
+        problems = pa.nulls(batch.size, pa.string())
+        if unscored.any():
+            blanks = np.array([f"{name} is blank" for name in names], dtype=object)
+            texts = blanks[np.isfinite(earned).argmin(axis=0)]
+            texts[list(batch.problems)] = list(batch.problems.values())
+            problems = pa.array(texts, pa.string(), mask=~unscored)
+        approved = scores > self.cut_off
+        expected = self.calibration.intercept + self.calibration.slope * scores
+        columns = [
+            batch.columns["id"]
+            if self.id
+            else pa.array(np.arange(1, batch.size + 1) + done).cast(pa.string()),
+            pa.array(scores, mask=unscored),
+            pa.array(sigmoid(expected) if self.calibration.gives == "log-odds" else expected, mask=unscored),
+            pa.array(["refuse", "approve", "not scored"]).take(np.where(unscored, 2, approved)),
+            _reasons(earned, ~approved & ~unscored, names),
+            problems,
+        ]
+        return pa.record_batch(columns, schema=self.schema)
+
+    def _points_earned(self, batch: request.Batch) -> Floats:
+        """(features, rows), against the average fitted applicant."""
+        terms = self.features.values()
+        earned = feature_matrix(self.features, batch)
+        with np.errstate(over="ignore", invalid="ignore"):
+            earned -= np.concatenate([term.means for term in terms])[:, None]
+            earned *= np.concatenate([term.points for term in terms])[:, None]
+        ends = np.cumsum([len(term.points) for term in terms])
+        return np.stack([columns.sum(axis=0) for columns in np.split(earned, ends[:-1])])
+
+
+def _reasons(earned: Floats, refused: Any, names: list[str]) -> pa.Array:
+    """For each refusal, the features that cost the most points against the average applicant, worst first."""
+    costs = np.ascontiguousarray(earned[:, refused].T)
+    people, combined = np.arange(len(costs)), np.zeros(len(costs), dtype=np.int64)
+    base = len(names) + 1
+    for place in range(min(_REASONS, len(names))):
+        worst = costs.argmin(axis=1)
+        # Someone above average on everything can still be refused; their weakest feature is the reason.
+        combined += base**place * np.where((costs[people, worst] < 0) | (place == 0), worst + 1, 0)
+        costs[people, worst] = np.inf
+    # Few lists of reasons occur, so each is spelt out once.
+    lists = pa.array(combined).dictionary_encode()
+    digits = lists.dictionary.to_numpy()[:, None] // base ** np.arange(_REASONS) % base
+    texts = ["; ".join(names[digit - 1] for digit in row if digit) for row in digits.tolist()]
+    positions = np.zeros(len(refused), dtype=np.int32)
+    positions[refused] = lists.indices.to_numpy()
+    return pa.array(texts, pa.string()).take(pa.array(positions, mask=~refused))
+
+
+def load_rule(path: str | PathLike[str]) -> SavedRule:
+    """The rule in a `rule.json` that `fairstakes run` wrote."""
+    mend = "Give the rule.json that `fairstakes run` wrote."
+    try:
+        content = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. {mend}") from None
+    except ValueError as error:
+        raise InputError(f"{path} is not valid JSON: {error}. {mend}") from None
+    if not isinstance(content, dict) or (
+        "cut_off" not in content and content.get("format", FORMAT) == FORMAT
+    ):
+        raise InputError(f"{path} is not a saved rule. {mend}")
+    if isinstance(version := content.get("format"), int) and version > FORMAT:
+        raise InputError(
+            f"{path} has format {version}, from a newer fairstakes; this one reads up to {FORMAT}. Upgrade it."
+        )
+    try:
+        return validated(SavedRule, content)
+    except InputError as error:
+        raise InputError(f"{path} has been changed or damaged. {error}") from None

@@ -1,0 +1,27 @@
+"""Guessing from a name that a column holds a trait that lending law protects."""
+
+import re
+
+_WORDS = {
+    "sex": "sex gender male female",
+    "race": "race racial minority colour color",
+    "ethnicity": "ethnicity ethnic hispanic latino",
+    "national origin": "origin nationality country citizenship citizen western birthplace immigrant foreign",
+    "marital status": "marital marriage married spouse relationship divorced widowed",
+    "religion": "religion religious",
+    "disability": "disability disabled",
+    "age": "age dob birth birthdate",
+}
+
+
+def words_of(text: str) -> set[str]:
+    """The words of a name, whether it is in snake case or camel case."""
+    return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", text)}
+
+
+def protected_trait(text: str) -> str | None:
+    """The trait that a column's name, or an expression, seems to speak of."""
+    words = words_of(text)
+    if words & {"account", "loan", "line", "trade", "housing", "property", "file", "credit", "vehicle"}:
+        words.discard("age")
+    return next((trait for trait, signs in _WORDS.items() if words & set(signs.split())), None)
