@@ -1,0 +1,31 @@
+"""Writing commented TOML, in which no name or label can become anything but text."""
+
+import json
+import re
+from typing import Any
+
+
+def key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else value(name)
+
+
+def value(content: Any) -> str:
+    if isinstance(content, list | tuple):
+        return f"[{', '.join(map(value, content))}]"
+    if not isinstance(content, str):
+        return repr(content).removesuffix(".0")
+    # JSON's escapes are TOML's too. Those that JSON leaves raw could hide or reorder text in an editor.
+    text = json.dumps(content, ensure_ascii=False)
+    return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in text)
+
+
+def comment(text: str) -> str:
+    return "# " + "".join(char if char.isprintable() else " " for char in text)
+
+
+def remarked(line: str, remark: str) -> str:
+    return f"{line:<32}  {comment(remark)}" if remark else line
+
+
+def setting(name: str, content: Any, remark: str = "") -> str:
+    return remarked(f"{name} = {value(content)}", remark)
