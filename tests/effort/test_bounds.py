@@ -59,6 +59,22 @@ def test_bounds_hold_with_many_groups_and_sign_limits(kind, options):
     assert len(cases) > 5
 
 
+@pytest.mark.parametrize("measure", [fs.L1(), fs.SquaredL2(), fs.Asymmetric("a")], ids=str)
+def test_bounds_hold_in_degenerate_games(measure):
+    """Small whole numbers give zero, repeated and opposite rows, a zero true rule, and a single feature."""
+    random = np.random.default_rng(0)
+    for _ in range(60 * SWEEP):
+        size = int(random.integers(1, 5))
+        maps = random.integers(-1, 2, (2, size, size)) * 10.0 ** random.integers(-6, 7)
+        game = game_with(random.integers(-2, 3, size) / 3, *maps, desirability=random.integers(0, 3, size))
+        for objective, loosest in (("accuracy", "A"), ("welfare", "B")):
+            frontier = game.frontier(objective, measure)
+            point = frontier.at(random.choice([0, 0.01, 0.5]) * frontier.max_tolerance)
+            assert min(point.bounds.values()) >= point.loss - 1e-7 * point.bounds[loosest]
+            assert np.isfinite([*point.bounds.values()]).all()
+            assert point.properties["3.2"] or not point.properties["3.3"]
+
+
 @pytest.mark.parametrize("game", [example_a1(), example_a2()])
 @pytest.mark.parametrize("tolerance", [0.05, 0.25, 0.5, 0.75])
 def test_bound_c_is_the_worked_examples_formula(game, tolerance):
@@ -79,6 +95,12 @@ def test_table_1_on_an_ellipsoid_by_hand():
 def test_above_five_rows_c_uses_the_longest_column_of_the_inverse():
     game = game_with(np.full(6, 0.25), np.diag([1, 2, 3, 4, 5, 0.5]))
     assert loss_bounds(game, "accuracy", fs.L1(), 1)["C"] == pytest.approx((2 * (15.5 / 4 - 1)) ** 2)
+
+
+@pytest.mark.parametrize("least", [1e-6, 1e-10, 1e-13, 1e-14])
+def test_c_covers_a_direction_that_is_barely_limited(least):
+    game = game_with([0.6, 0.8], np.array([[1, least], [1, -least]]))
+    assert loss_bounds(game, "accuracy", fs.L1(), 0)["C"] >= 1
 
 
 def test_groups_that_differ_by_rounding_lose_nothing():

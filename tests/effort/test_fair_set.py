@@ -7,19 +7,23 @@ from tests.effort.paper_games import example_a1, game_with
 
 
 @pytest.mark.parametrize(
-    ("game", "measure", "feasible", "beyond"),
+    ("game", "measure", "expected"),
     [
-        (example_a1(), fs.L1(), 2 * 0.5**2 / 0.75, 0),
-        (example_a1(), fs.SquaredL2(), np.pi * 0.5 / 0.75, 0),
-        (example_a1(), fs.ClassF(np.eye(2), lambda rule: rule @ rule * 7 / 12), np.pi, np.pi * 0.2),
-        (game_with([0.5, 0.5], np.eye(2), signs={0: "+"}), fs.L1(), 0.25, 0),
+        (example_a1(), fs.L1(), [2 * 0.5**2 / 0.75, 0, 0]),
+        (example_a1(), fs.SquaredL2(), [np.pi * 0.5 / 0.75, 0, 0]),
+        (
+            example_a1(),
+            fs.ClassF(np.eye(2), lambda rule: rule @ rule * 7 / 12),
+            np.pi * np.array([1, 0.2, 0.5]),
+        ),
+        (game_with([0.5, 0.5], np.eye(2), signs={0: "+"}), fs.L1(), [0.25, 0, 0]),
     ],
 )
-def test_the_shaded_area_is_the_fair_sets(game, measure, feasible, beyond):
-    areas = {"fair and feasible": 0, "fair, outside the unit ball": 0}
+def test_the_shaded_area_is_the_fair_sets(game, measure, expected):
+    areas = {"fair and feasible": 0, "fair, outside the unit ball": 0, "restriction": 0}
     for strip in game.frontier("accuracy", measure).at(0.5).plot().data["values"]:
         areas[strip["shade"]] += (strip["x2"] - strip["x"]) * (strip["y2"] - strip["y"])
-    assert list(areas.values()) == pytest.approx([feasible, beyond], rel=0.02)
+    assert list(areas.values()) == pytest.approx(expected, rel=0.02)
 
 
 def test_it_draws():

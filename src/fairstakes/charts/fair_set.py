@@ -8,7 +8,7 @@ from fairstakes.arrays import Bools, Floats
 from fairstakes.charts.style import INK, Chart, Spec, category, number, to_altair
 
 PIXELS = 360
-SHADES = {"fair, outside the unit ball": "#dcebf5", "fair and feasible": "#8fc1e3"}
+SHADES = {"fair, outside the unit ball": "#dcebf5", "fair and feasible": "#a5cde9", "restriction": "#64a8d8"}
 SHAPES = ("diamond", "square", "circle")
 
 
@@ -18,18 +18,22 @@ def fair_set_chart(
     *,
     features: Sequence[str],
     title: str,
+    in_restriction: Callable[[Floats], Bools] | None = None,
 ) -> Chart:
     """Shade the rules, given as rows, that `is_fair` accepts, and mark up to three rules by name."""
     reach = 1.25 * max([1.0, *(float(np.abs(rule).max()) for rule in marks.values())])
     edges = np.linspace(-reach, reach, PIXELS + 1)
     centres = (edges[:-1] + edges[1:]) / 2
-    grid = np.stack(np.meshgrid(centres, centres), axis=-1)
-    fair = is_fair(grid.reshape(-1, 2)).reshape(PIXELS, PIXELS)
-    in_ball = np.linalg.norm(grid, axis=-1) <= 1
+    grid = np.stack(np.meshgrid(centres, centres), axis=-1).reshape(-1, 2)
+    fair, in_ball = is_fair(grid), np.linalg.norm(grid, axis=-1) <= 1
+    regions = [fair & ~in_ball, fair & in_ball]
+    if in_restriction:
+        regions.append(fair & in_ball & in_restriction(grid))
+    shades = {shade: cells for shade, cells in zip(SHADES, regions, strict=False) if cells.any()}
     strips = [
         {"shade": shade, **strip}
-        for shade, cells in zip(SHADES, (fair & ~in_ball, fair & in_ball), strict=True)
-        for strip in _strips(cells, edges)
+        for shade, cells in shades.items()
+        for strip in _strips(cells.reshape(PIXELS, PIXELS), edges)
     ]
     circle = [
         {"x": float(np.cos(angle)), "y": float(np.sin(angle)), "angle": float(angle)}
@@ -38,11 +42,14 @@ def fair_set_chart(
     points = [{"rule": name, "x": float(rule[0]), "y": float(rule[1])} for name, rule in marks.items()]
     scale = {"domain": [-reach, reach], "nice": False}
     place = {axis: number(axis, name, scale=scale) for axis, name in zip("xy", features, strict=True)}
-    colour = category("shade", scale={"domain": list(SHADES), "range": list(SHADES.values())})
+    legend = {"orient": "right"}
+    colour = category("shade", scale={"range": [SHADES[shade] for shade in shades]}, legend=legend)
+    # Each strip is outlined in its own colour, or seams would show between strips.
+    paint = {"fill": colour, "stroke": colour}
     layers: list[Spec] = [
         {
             "mark": "rect",
-            "encoding": {**place, "x2": {"field": "x2"}, "y2": {"field": "y2"}, "color": colour},
+            "encoding": {**place, "x2": {"field": "x2"}, "y2": {"field": "y2"}, **paint},
         },
         {
             "data": {"values": circle},
@@ -52,7 +59,7 @@ def fair_set_chart(
         {
             "data": {"values": points},
             "mark": {"type": "point", "color": INK, "size": 80, "opacity": 1, "tooltip": True},
-            "encoding": {**place, "shape": category("rule", scale={"range": list(SHAPES)})},
+            "encoding": {**place, "shape": category("rule", scale={"range": list(SHAPES)}, legend=legend)},
         },
     ]
     return to_altair(

@@ -16,6 +16,7 @@ hold for every discrepancy, with any number of groups and with sign limits.
 
 from __future__ import annotations
 
+from functools import lru_cache
 from math import sqrt
 from typing import TYPE_CHECKING
 
@@ -34,6 +35,8 @@ if TYPE_CHECKING:
 
 # M̂ has 2^rows rows, and their Hoffman constant looks at every basis among them.
 MAX_HOFFMAN_ROWS = 5
+# Past this, bases that the constant depends on could be taken for dependent rows.
+MAX_HOFFMAN_CONDITION = 1e9
 
 # A bound's value, or the reason why it does not hold.
 Verdict = float | str
@@ -137,7 +140,7 @@ def _polyhedral_bound(geometry: Geometry, unconstrained: Floats, tolerance: floa
             distance = _hoffman_distance(geometry.rows, unconstrained, tolerance)
         except InputError:
             return "The polyhedron has too many rows for its Hoffman constant to be worked out."
-    elif len(geometry.rows) <= MAX_HOFFMAN_ROWS:
+    elif len(geometry.rows) <= MAX_HOFFMAN_ROWS and geometry.spectrum.condition < MAX_HOFFMAN_CONDITION:
         # In the coordinates of M's row space, rounding cannot pass for one more dimension.
         basis = geometry.spectrum.directions
         distance = _hoffman_distance(sign_expanded(geometry.rows @ basis.T), basis @ unconstrained, tolerance)
@@ -147,4 +150,11 @@ def _polyhedral_bound(geometry: Geometry, unconstrained: Floats, tolerance: floa
 
 
 def _hoffman_distance(rows: Floats, rule: Floats, tolerance: float) -> float:
-    return hoffman_constant(rows) * float(norm(np.maximum(rows @ rule - tolerance, 0)))
+    violation = float(norm(np.maximum(rows @ rule - tolerance, 0)))
+    return _remembered_hoffman(rows.tobytes(), len(rows)) * violation
+
+
+@lru_cache(maxsize=4)
+def _remembered_hoffman(cells: bytes, rows: int) -> float:
+    """The constant is the slow part of bound C, and is the same at every tolerance."""
+    return hoffman_constant(np.frombuffer(cells).reshape(rows, -1))

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from fairstakes.arrays import Bools, Floats
 from fairstakes.charts.fair_set import fair_set_chart
 from fairstakes.charts.style import Chart
+from fairstakes.effort.class_f import ClassF
 from fairstakes.effort.discrepancies import Discrepancy
 from fairstakes.errors import InputError
 
@@ -21,8 +23,8 @@ def plot_fair_set(
     if (size := len(game.features)) != 2:
         raise InputError(f"A fair set is drawn for two features, not {size}. Plot the frontier instead.")
 
-    def is_fair(rules: Floats) -> Bools:
-        gaps = discrepancy.largest(game.effort_maps, rules, tuple(game.groups))
+    def meets(measure: Discrepancy, rules: Floats) -> Bools:
+        gaps = measure.largest(game.effort_maps, rules, tuple(game.groups))
         fair: Bools = (gaps <= tolerance) & (game.signs * rules >= 0).all(axis=1)
         return fair
 
@@ -31,5 +33,10 @@ def plot_fair_set(
         "unconstrained rule": game.frontier(objective, discrepancy).unconstrained,
         "fair rule": rule,
     }
-    title = f"Rules with a gap of at most {tolerance:.3g}"
-    return fair_set_chart(is_fair, marks, features=game.features, title=title)
+    return fair_set_chart(
+        partial(meets, discrepancy),
+        marks,
+        features=game.features,
+        title=f"Rules with a gap of at most {tolerance:.3g}",
+        in_restriction=partial(meets, discrepancy.restriction) if isinstance(discrepancy, ClassF) else None,
+    )

@@ -36,6 +36,11 @@ class Spectrum:
         return cls(values[values > noise] ** 2, vectors[values > noise])
 
     @property
+    def condition(self) -> float:
+        """The ellipsoid's longest axis over its shortest."""
+        return float(np.sqrt(self.values.max() / self.values.min()))
+
+    @property
     def why_unbounded(self) -> str | None:
         rank, size = self.directions.shape
         if rank == size:
