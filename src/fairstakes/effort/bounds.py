@@ -55,7 +55,10 @@ def withheld_bounds(game: Game, objective: str, discrepancy: Discrepancy, tolera
 
 
 def fair_rule(geometry: Geometry, objective: str, tolerance: float) -> Floats:
-    """A fair rule in closed form: shrink the part of u that raises the gap, and lengthen the rest."""
+    """A fair rule in closed form: shrink the part of u that raises the gap, and lengthen the rest.
+
+    An asymmetric gap splits into two such parts only between two groups.
+    """
     target, unconstrained = _aim(geometry.game, objective)
     if (gap := geometry.gap(unconstrained)) <= tolerance:
         return unconstrained
@@ -70,9 +73,8 @@ def fair_rule(geometry: Geometry, objective: str, tolerance: float) -> Floats:
     # What rounding leaves of a target with no free part points nowhere, and must not be lengthened.
     free_length = float(norm(free))
     free = free / free_length if free_length > 1e-8 * norm(target) else np.zeros_like(free)
-    # Under one asymmetric limit the free part lowers the gap, by `credit` for each unit of squared length.
-    earns = isinstance(geometry.measure, Asymmetric) and not geometry.many_pairs
-    credit = max(-geometry.gap(free), 0) if earns else 0
+    # Under an asymmetric limit the free part lowers the gap, by `credit` for each unit of squared length.
+    credit = max(-geometry.gap(free), 0) if isinstance(geometry.measure, Asymmetric) else 0
     share_on_sphere = shrink(charged_gap + credit * charged_square, tolerance + credit)
     length = sqrt(max(1 - share_on_sphere**2 * charged_square, 0))
     if objective == "accuracy":
@@ -88,7 +90,6 @@ def _assess(game: Game, objective: str, discrepancy: Discrepancy, tolerance: flo
         return dict.fromkeys("ACE", "It bounds the distance to the true rule, not the prediction error.")
     geometry = Geometry(game, discrepancy)
     _, unconstrained = _aim(game, objective)
-    rule = fair_rule(geometry, objective, tolerance)
     no_ellipsoid = geometry.why_no_feasible_ellipsoid(tolerance)
     verdicts: dict[str, Verdict]
     if objective == "welfare":
@@ -98,7 +99,6 @@ def _assess(game: Game, objective: str, discrepancy: Discrepancy, tolerance: flo
             "D": sqrt(2) * float(norm(target)),
             "F": no_ellipsoid or geometry.spectrum.welfare_bound(target, tolerance),
         }
-        loss = target @ (unconstrained - rule)
     else:
         target = game.true_rule
         verdicts = {
@@ -106,7 +106,9 @@ def _assess(game: Game, objective: str, discrepancy: Discrepancy, tolerance: flo
             "C": _polyhedral_bound(geometry, unconstrained, tolerance),
             "E": no_ellipsoid or geometry.spectrum.accuracy_bound(target, tolerance, radii=2),
         }
-        loss = (rule - unconstrained) @ (rule + unconstrained - 2 * target)
+    if isinstance(discrepancy, Asymmetric) and (geometry.many_pairs or game.signs.any()):
+        local = "With many groups or sign limits, the asymmetric rule is a local optimum, and may lose more."
+        return verdicts | dict.fromkeys(("A.11", "fair_rule"), local)
     if isinstance(discrepancy, Asymmetric | ClassF):
         no_core = SIGN_LIMITS if game.signs.any() else geometry.core.why_outside_ball(tolerance)
         verdicts["A.11"] = (
@@ -114,7 +116,9 @@ def _assess(game: Game, objective: str, discrepancy: Discrepancy, tolerance: flo
             if no_core
             else geometry.core.restriction_bound(objective, target, tolerance)
         )
-    return verdicts | {"fair_rule": max(float(loss), 0.0)}
+    rule = fair_rule(geometry, objective, tolerance)
+    slope = target if objective == "welfare" else 2 * target - rule - unconstrained
+    return verdicts | {"fair_rule": max(float(slope @ (unconstrained - rule)), 0.0)}
 
 
 def _aim(game: Game, objective: str) -> tuple[Floats, Floats]:

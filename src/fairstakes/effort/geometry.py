@@ -53,17 +53,11 @@ class Geometry:
         return self._nonzero(maps[0] - maps[1] if isinstance(self.measure, Pairwise) else self.measure.matrix)
 
     @cached_property
-    def privileged(self) -> Floats:
-        """The privileged group's effort map, for an asymmetric discrepancy."""
-        assert isinstance(self.measure, Asymmetric)
-        effort_map: Floats = self.game.effort_maps[self.measure.pairs(self.game.groups)[0, 0]]
-        return effort_map
-
-    @cached_property
     def core(self) -> Spectrum:
         """The ellipsoid that Definition 4.1 finds inside the fair set."""
         if isinstance(self.measure, Asymmetric):
-            return Spectrum.of_factor(self._nonzero(self.privileged), self.noise)
+            privileged = self.game.effort_maps[self.measure.pairs(self.game.groups)[0, 0]]
+            return Spectrum.of_factor(self._nonzero(privileged), self.noise)
         return self.spectrum
 
     @cached_property
@@ -72,8 +66,7 @@ class Geometry:
         if isinstance(self.measure, Ellipsoid):
             return Spectrum.of_form(self.measure.matrix, self.noise)
         if isinstance(self.measure, Asymmetric):
-            if self.many_pairs:
-                return self.core
+            assert not self.many_pairs
             forms = self.game.effort_maps.mT @ self.game.effort_maps
             first, second = self.measure.pairs(self.game.groups)[0]
             return Spectrum.of_form(forms[first] - forms[second], rounding(forms))

@@ -10,9 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from fairstakes.arrays import Floats
 from fairstakes.effort.bounds import loss_bounds
 from fairstakes.effort.diagnostics import subspace_diagnostics
 from fairstakes.effort.frontier import Frontier
+from fairstakes.effort.game import Game
 from fairstakes.experiments.figures import FIGURES, OBJECTIVES, Row, optimum
 from fairstakes.experiments.setups import Experiment
 
@@ -37,7 +39,7 @@ def check_claims(dataset: str, experiment: Experiment) -> list[Row]:
             "claim": claim.text,
             "reproduced": "yes" if claim.holds else "no",
             f"seeds of {SEEDS}": int(claim.holds) + sum(int(other.holds) for other in others),
-            "evidence": "; ".join(f"{name} {value:.3g}" for name, value in claim.evidence.items()),
+            "evidence": "; ".join(f"{name} {value:.4g}" for name, value in claim.evidence.items()),
         }
         for claim, *others in zip(*runs, strict=True)
     ]
@@ -62,14 +64,9 @@ def _adult(experiment: Experiment) -> Iterator[Claim]:
     evidence = _named("recovery", recovery) | _named("share at 0", at_zero)
     yield Claim("Education loses the most accuracy at every tolerance", worst, evidence)
 
-    overlap = {
-        split: float(np.linalg.norm(game.desirability[:, None] * (first.projection - second.projection)))
-        for split, game in experiment.fitted.items()
-        for first, second in [game.groups.values()]
-    }
-    yield Claim(
-        "Disparity in desirable features makes the loss last", _order(overlap) == _order(recovery), overlap
-    )
+    disparity = {split: _desirable_disparity(game) for split, game in experiment.fitted.items()}
+    alike = _order(disparity) == _order(recovery)
+    yield Claim("Disparity in desirable features makes the loss last", alike, disparity)
 
     early = _shares(welfare, max(_recoveries(welfare).values()) / 4)
     yield Claim("Welfare recovers rapidly in every split", max(early.values()) < 0.1, early)
@@ -83,6 +80,9 @@ def _adult(experiment: Experiment) -> Iterator[Claim]:
         lost,
     )
     yield Claim("With unequal costs, education recovers last", _order(later)[-1] == "education", later)
+    other_way = _recoveries(experiment.frontiers("first doubled", "accuracy"))
+    last = _order(other_way)[-1] == "education"
+    yield Claim("With the other group's costs doubled, education recovers last", last, other_way)
     lost = _shares(experiment.frontiers("second doubled", "welfare"), 0)
     yield Claim("With unequal costs, every split loses welfare", min(lost.values()) > 0.01, lost)
 
@@ -109,6 +109,8 @@ def _taiwan(experiment: Experiment) -> Iterator[Claim]:
     yield Claim("The diagnostics are as printed", (np.array([*errors.values()]) < [5e-3, 5e-4]).all(), errors)
     alignment = {split: float(np.mean([*each.alignment.values()])) for split, each in found.items()}
     yield Claim("Age is the most aligned with desirability", _order(alignment)[-1] == "age", alignment)
+    length = np.linalg.norm(experiment.fitted["age"].true_rule)
+    yield Claim("The true rule lies inside the unit ball", length < 1 - 1e-9, {"length": length})
 
     models = FIGURES["taiwan"]["figure-4"].costs
     accuracy, welfare = ([experiment.frontiers(costs, goal) for costs in models] for goal in OBJECTIVES)
@@ -130,14 +132,19 @@ def _taiwan(experiment: Experiment) -> Iterator[Claim]:
 
     optima = [_optima(frontiers) for frontiers in welfare]
     ranked = all(_order(each) == ["education", "age", "marriage"] for each in optima)
-    evidence = {
-        k: v for costs, each in zip(models, optima, strict=True) for k, v in _named(costs, each).items()
-    }
+    evidence: dict[str, float] = {}
+    for costs, each in zip(models, optima, strict=True):
+        evidence |= _named(costs, each)
     yield Claim("Welfare ranks marriage, age, education under all costs", ranked, evidence)
     recovery = _recoveries(welfare[0])
     yield Claim("Marriage restricts welfare the least", _order(recovery)[0] == "marriage", recovery)
     mean = {costs: float(np.mean([*each.values()])) for costs, each in zip(models, optima, strict=True)}
     yield Claim("Uniform costs give the most welfare", _order(mean)[-1] == "uniform", mean)
+
+
+def _desirable_disparity(game: Game) -> float:
+    first, second = (group.projection for group in game.groups.values())
+    return float(np.linalg.norm(game.desirability[:, None] * (first - second)))
 
 
 def _recoveries(frontiers: Mapping[str, Frontier]) -> dict[str, float]:
@@ -157,14 +164,14 @@ def _shares(frontiers: Mapping[str, Frontier], tolerance: float) -> dict[str, fl
     return shares
 
 
-def _curves(models: list[dict[str, Frontier]], *names: str) -> Any:
+def _curves(models: list[dict[str, Frontier]], *names: str) -> Floats:
     """The loss and the named bounds, each as (games, tolerances), at tolerances that bind."""
     curves = []
     for frontier in (frontier for frontiers in models for frontier in frontiers.values()):
         tolerances = frontier.max_tolerance * np.array([0.1, 0.3, 0.5, 0.7, 0.9])
         bounds = [loss_bounds(frontier.game, frontier.objective, frontier.discrepancy, t) for t in tolerances]
         curves.append([frontier.losses(tolerances), *([each[name] for each in bounds] for name in names)])
-    return np.swapaxes(curves, 0, 1)
+    return np.array(curves, dtype=float).swapaxes(0, 1)
 
 
 def _order(values: Mapping[str, float]) -> list[str]:

@@ -1,7 +1,7 @@
 """Tables beside the figures: the diagnostics, and what the paper's two short cuts give up."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 
@@ -28,8 +28,7 @@ def diagnostics(experiment: Experiment) -> list[Row]:
 def prediction_errors(experiment: Experiment) -> list[Row]:
     """The error that section 2.3 defines, under each of the two objectives for accuracy."""
     rows = []
-    for split, costs in product(experiment.fitted, COSTS):
-        game = experiment.game(split, costs)
+    for setting, game in _games(experiment):
         nearest, seeking = game.frontier("accuracy"), game.frontier("prediction_error")
         tolerances = nearest.max_tolerance * np.array([0.1, 0.25, 0.5, 0.75])
         for tolerance, *rules in zip(
@@ -41,7 +40,7 @@ def prediction_errors(experiment: Experiment) -> list[Row]:
                 "prediction_error_rule": ours,
                 "share_saved": 1 - ours / papers,
             }
-            rows.append({"split": split, "costs": costs, "tolerance": tolerance, **errors})
+            rows.append({**setting, "tolerance": tolerance, **errors})
     return rows
 
 
@@ -52,8 +51,8 @@ def restrictions(experiment: Experiment) -> list[Row]:
     leaves. So here peers learn by ridge regression, and every feature is desirable.
     """
     rows = []
-    for split, costs in product(experiment.fitted, COSTS):
-        game = _at_full_rank(experiment.game(split, costs))
+    for setting, published in _games(experiment):
+        game = _at_full_rank(published)
         for privileged in game.groups:
             measure = ClassF.of_asymmetric(game, privileged)
             # The largest tolerance that Definition 4.1 allows.
@@ -63,10 +62,15 @@ def restrictions(experiment: Experiment) -> list[Row]:
                 for each in (Asymmetric(privileged), measure)
             )
             gains = {"exact": exact, "restricted": restricted, "share_kept": restricted / exact}
-            rows.append(
-                {"split": split, "costs": costs, "privileged": privileged, "tolerance": tolerance, **gains}
-            )
+            rows.append({**setting, "privileged": privileged, "tolerance": tolerance, **gains})
     return rows
+
+
+def _games(experiment: Experiment) -> Iterator[tuple[Row, Game]]:
+    for split, fitted in experiment.fitted.items():
+        yield {"split": split, "weights": "estimated", "costs": "uniform"}, fitted
+        for costs in COSTS:
+            yield {"split": split, "weights": "sampled", "costs": costs}, experiment.game(split, costs)
 
 
 def _at_full_rank(game: Game) -> Game:

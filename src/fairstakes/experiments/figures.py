@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fairstakes.charts.style import Spec, category, number, styled
+from fairstakes.charts.style import CONFIG, Spec, category, number
 from fairstakes.effort.bounds import loss_bounds
 from fairstakes.effort.frontier import Frontier
 from fairstakes.experiments.setups import Experiment
@@ -16,7 +16,8 @@ Row = dict[str, Any]
 TOLERANCES = 61
 OBJECTIVES = ("accuracy", "welfare")
 # The paper draws C and D. The table has every bound that holds.
-DRAWN_BOUNDS = ("C", "D", "fair_rule")
+DRAWN_BOUNDS = {"C": "Table 1: C or D", "D": "Table 1: C or D", "fair_rule": "fair_rule bound"}
+DASHES = ((1, 0), (8, 4), (2, 2))
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ def table(figure: Figure, experiment: Experiment) -> list[Row]:
 
 def picture(figure: Figure, rows: list[Row]) -> Spec:
     panels = [_panel(figure, rows, objective, costs) for objective in OBJECTIVES for costs in figure.costs]
-    return styled({"title": figure.title, "concat": panels, "columns": max(len(figure.costs), 2)})
+    return {"title": figure.title, "concat": panels, "columns": max(len(figure.costs), 2), "config": CONFIG}
 
 
 def _panel(figure: Figure, rows: list[Row], objective: str, costs: str) -> Spec:
@@ -86,7 +87,17 @@ def _panel(figure: Figure, rows: list[Row], objective: str, costs: str) -> Spec:
         if (row["objective"], row["costs"]) == (objective, costs)
         for line, y in _lines(figure, row)
     ]
-    y_title = objective if figure.shows == "value" else f"{objective} {'change' if negated else 'loss'}"
+    if figure.shows == "value":
+        height = number("y", objective, scale={"zero": False})
+    else:
+        # A bound can be a million times the loss, and both end at 0: the axis is linear only near there.
+        ticks = [0, *(10.0**power * (-1 if negated else 1) for power in range(-3, 9))]
+        height = number(
+            "y",
+            f"{objective} {'change' if negated else 'loss'}",
+            scale={"type": "symlog", "constant": 0.0003, "nice": False},
+            axis={"values": ticks, "format": ",~r"},
+        )
     return {
         "title": {"text": f"Costs: {costs}", "fontSize": 12, "fontWeight": "normal"},
         "width": 300,
@@ -95,9 +106,11 @@ def _panel(figure: Figure, rows: list[Row], objective: str, costs: str) -> Spec:
         "mark": "line",
         "encoding": {
             "x": number("tolerance", "tolerance β"),
-            "y": number("y", y_title, scale={"zero": False}),
+            "y": height,
             "color": category("split"),
-            "strokeDash": category("line", legend={"symbolSize": 400}),
+            "strokeDash": category(
+                "line", scale={"range": DASHES}, legend={"orient": "bottom", "symbolSize": 600}
+            ),
         },
     }
 
@@ -107,4 +120,4 @@ def _lines(figure: Figure, row: Row) -> Iterator[tuple[str, float]]:
         yield from (("fair", row["value"]), ("unconstrained", row["unconstrained"]))
     else:
         yield "realised", row["loss"]
-        yield from ((f"bound {name}", row[name]) for name in DRAWN_BOUNDS if name in row)
+        yield from ((line, row[name]) for name, line in DRAWN_BOUNDS.items() if name in row)

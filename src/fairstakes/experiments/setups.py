@@ -4,7 +4,7 @@ The study files beside this module are the one encoding of the data. The paper s
 and random costs without giving them, so they are drawn here from a seed.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,8 @@ from fairstakes.arrays import Floats
 from fairstakes.effort.causes import contribution_matrix
 from fairstakes.effort.discrepancies import L1, SquaredL2
 from fairstakes.effort.frontier import Frontier
-from fairstakes.effort.game import Game
+from fairstakes.effort.game import Game, Group
+from fairstakes.study.settings import read_toml
 from fairstakes.study.study import Study
 
 MEASURES = {"l1": L1(), "squared_l2": SquaredL2()}
@@ -55,7 +56,7 @@ SPLITS = {
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    """`fitted` is each split's game as its study gives it, and `edges[i, j]` is 1 where i causes j."""
+    """`fitted` is each split's game with the study's estimated weights. `edges[i, j]` is 1 where i causes j."""
 
     fitted: Mapping[str, Game]
     edges: Floats
@@ -83,14 +84,11 @@ class Experiment:
         return contribution, one, other
 
 
-def load_study(dataset: str, data: Path) -> Study:
-    """The data set's study, on all the rows of this file."""
-    study = Study.load(Path(__file__).with_name(f"{dataset}.toml"))
-    return study.replace(data={"path": str(data.absolute()), "holdout": 0})
-
-
 def load_experiment(dataset: str, data: Path) -> Experiment:
-    study = load_study(dataset, data)
+    """Fit each split's game to all the rows of this file."""
+    # Given no path of its own, a study's errors name only the user's file.
+    study = Study(read_toml(Path(__file__).with_name(f"{dataset}.toml")))
+    study = study.replace(data={"path": str(data), "holdout": 0})
     features = study.settings.features
     values = {name: feature.value for name, feature in features.items()}
     fitted = {}
@@ -98,7 +96,7 @@ def load_experiment(dataset: str, data: Path) -> Experiment:
         labels = f"CASE {split.condition.format_map(values)} WHEN true THEN '{split.first}' "
         labels += f"WHEN false THEN '{split.second}' END"
         game = study.replace(groups={"by": [labels]}).game()
-        groups = {label: game.groups[label] for label in (split.first, split.second)}
-        fitted[name] = Game(game.true_rule, groups, game.desirability, features=game.features)
+        groups: dict[Hashable, Group] = {label: game.groups[label] for label in (split.first, split.second)}
+        fitted[name] = Game(game.true_rule, groups, game.desirability, game.contribution, game.features)
     edges = [[cause in effect.caused_by for effect in features.values()] for cause in features]
     return Experiment(fitted, np.array(edges, dtype=float))
