@@ -22,7 +22,7 @@ def plain(column: pa.Array) -> pa.Array:
     """The column without dictionary encoding, and text in one type."""
     if pa.types.is_dictionary(column.type):
         return plain(column.dictionary).take(column.indices)
-    if column.type in (pa.large_string(), pa.string_view(), pa.binary(), pa.large_binary(), pa.null()):
+    if column.type in (pa.large_string(), pa.string_view(), pa.null()):
         return column.cast(pa.string())
     return column
 
@@ -61,7 +61,7 @@ def as_labels(column: pa.Array, missing: pa.Array) -> Coded:
     indices = (indices.fill_null(len(column.dictionary)) if indices.null_count else indices).to_numpy()
     # A stored dictionary can list values that no row of this batch has.
     used = np.flatnonzero(np.bincount(indices, minlength=len(column.dictionary) + 1)[:-1])
-    names = as_texts(column.dictionary.take(used), missing).dictionary_encode()
+    names = as_texts(plain(column.dictionary).take(used), missing).dictionary_encode()
     codes = np.full(len(column.dictionary) + 1, -1, np.int32)
     codes[used] = names.indices.fill_null(-1).to_numpy()
     return Coded(codes.take(indices), names.dictionary.to_pylist())

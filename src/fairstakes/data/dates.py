@@ -14,7 +14,9 @@ LOOKS_LIKE_DATE = (
     r"(?i)^\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}"
     r"|\d\d?[- ][a-z]{3,9}[- ,]+\d{4}|[a-z]{3,9} \d\d?,? \d{4})([T ].*)?$"
 )
-_UNREAD = "is not a date with a four-digit year. Correct it, or give its form: strptime(column, '%d/%m/%y')"
+NOT_A_DATE = (
+    "is not a date with a four-digit year. Correct it, or give its form: strptime(column, '%d/%m/%y')"
+)
 _AMBIGUOUS = "could have the day or the month first. Give its form: strptime(column, '%d/%m/%Y')"
 
 
@@ -41,6 +43,8 @@ _READINGS = rf"""
 
 def day_comes_first(column: pa.Array, missing: pa.Array) -> bool | None:
     """What the cells that can be read in only one order say, if they agree."""
+    if column.type != pa.string():
+        return None
     _, day_first, month_first = query(_READINGS, {"cell": as_texts(column, missing)})
     by_day = pc.and_(day_first.is_valid(), month_first.is_null()).true_count > 0
     by_month = pc.and_(month_first.is_valid(), day_first.is_null()).true_count > 0
@@ -65,5 +69,5 @@ class DateReader:
             dates = pc.coalesce(dates, day_first if self.day_first else month_first)
         unread = np.asarray(pc.and_(dates.is_null(), encoded.dictionary.is_valid())) & ~ambiguous
         rows = encoded.indices.to_numpy()
-        faults = {_UNREAD: unread, _AMBIGUOUS: ambiguous}
+        faults = {NOT_A_DATE: unread, _AMBIGUOUS: ambiguous}
         return dates.take(rows), {cause: mask[rows] for cause, mask in faults.items() if mask.any()}

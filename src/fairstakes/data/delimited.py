@@ -25,6 +25,8 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class Delimited:
+    stored: frozenset[int] = frozenset()
+
     def __init__(self, path: Path, source: Source, wanted: Wanted, *, zipped: bool) -> None:
         self.name, self._path, self._zipped = path.name, path.absolute(), zipped
         try:
@@ -34,7 +36,7 @@ class Delimited:
             raise InputError(f'encoding: {source.encoding!r} is unknown. Try "cp1252" or "utf-16".') from None
         with self._text() as file:
             lines = file.readlines(_HEAD_CHARACTERS)
-        self._separator = _separator(lines[:HEADER_ROWS])
+        self._separator = _separator(lines[:HEADER_ROWS], wanted)
         rows = list(islice(self._rows(lines), HEADER_ROWS + HEAD_ROWS))
         self._check_decoded(rows, 1, ())
         self.names, self._above, header = find_header(self.name, rows, wanted, source.columns)
@@ -155,19 +157,19 @@ def _reader(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _separator(lines: list[str]) -> str:
-    """The separator that gives the most rows one width."""
+def _separator(lines: list[str], wanted: Wanted) -> str:
+    """The separator that shows the columns asked for; among equals, the one that gives most rows one width."""
     text = "".join(lines)
+    marks = [mark for mark in _SEPARATORS if mark in text or mark == ","]
 
-    def agreeing(separator: str) -> int:
+    def merit(mark: str) -> tuple[float, float]:
         try:
-            widths = Counter(len(row) for row in _reader(lines, separator) if len(row) > 1)
+            rows = list(_reader(lines, mark))
         except csv.Error:
-            return 0
-        return max(widths.values(), default=0)
+            return 0, 0
+        share = wanted.best_share(rows)
+        agreeing = max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+        # Spaces also stand inside values and titles, so they count for less.
+        return share if share > 0.5 else 0, agreeing / 2 if mark == " " else agreeing
 
-    scores = {mark: agreeing(mark) for mark in _SEPARATORS if mark in text}
-    # Spaces also stand inside values and titles, so they separate only where nothing else comes close.
-    scores[" "] = scores.get(" ", 0) // 2
-    best = max(scores, key=scores.__getitem__)
-    return best if scores[best] else ","
+    return max(marks, key=merit) if len(marks) > 1 else marks[0]

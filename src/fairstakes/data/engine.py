@@ -1,4 +1,4 @@
-"""The DuckDB that evaluates expressions. It sees only the batch handed to it: no file, network or extension."""
+"""The DuckDB that evaluates expressions. It sees only the batch in hand: no file, network or extension."""
 
 from functools import cache
 from typing import TYPE_CHECKING

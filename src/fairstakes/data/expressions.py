@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from fairstakes.data.labels import fold
-from fairstakes.data.syntax import CASTS, FUNCTIONS, Node, applied, as_number, operands, text_constant
+from fairstakes.data.syntax import CASTS, FUNCTIONS, Node, applied, operands, template
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ].*)?")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
@@ -19,7 +19,7 @@ _IGNORING_CASE = ("~~", "!~~", "contains", "starts_with", "ends_with")
 
 
 class View(NamedTuple):
-    """A column, by its place, read as a "number", "flag", "date", "text", "label" or "key" (a folded label)."""
+    """A column, by its place, as a "number", "flag", "date", "text", "label" or "key" (a folded label)."""
 
     place: int
     reading: str
@@ -34,26 +34,24 @@ class Typer:
     def __init__(self, place: Callable[[str], int], natural: Callable[[int], str]) -> None:
         self._place, self._natural = place, natural
         self.views: set[View] = set()
-        self._required: set[View] = set()
-        self._inspected: set[int] = set()
-
-    @property
-    def strict(self) -> set[View]:
-        """The views whose bad cells are faults. An expression that looks at a column's text expects words."""
-        return {view for view in self._required if view.place not in self._inspected}
+        # The words that the expression expects in a column, beside numbers; None if it copes with any.
+        self.expected: dict[int, set[str] | None] = {}
 
     def rewrite(self, node: Node, want: str | None) -> None:
         below, kind = operands(node), node["class"]
         if kind == "COLUMN_REF":
-            self._column(node, want or self._type([node]))
+            reading = want or self._type([node])
+            self._column(node, reading, None if reading == "text" else set())
         elif kind == "CAST":
             self._cast(node, below[0])
         elif kind == "FUNCTION":
             self._function(node, below, want)
         elif node["type"].startswith("COMPARE"):
             self._comparison(below, equality=bool(_EQUALITIES.fullmatch(node["type"])))
+        elif node["type"].endswith("_NULL") and below[0]["class"] == "COLUMN_REF":
+            self._column(below[0], "text", set())
         elif node["type"].endswith("_NULL"):
-            self._presence(below[0])
+            self.rewrite(below[0], None)
         elif branches := _branches(node):
             shared = self._type(branches, want)
             for operand in below:
@@ -62,48 +60,46 @@ class Typer:
             for operand in below:
                 self.rewrite(operand, "flag")
 
-    def _column(self, node: Node, reading: str, *, required: bool = True) -> None:
+    def _column(self, node: Node, reading: str, words: set[str] | None) -> None:
         view = View(self._place(_name(node)), reading if reading != "interval" else "text")
         node["column_names"] = [str(view)]
         self.views.add(view)
-        if required and reading in ("text", "key"):
-            self._inspected.add(view.place)
-        elif required:
-            self._required.add(view)
-
-    def _presence(self, operand: Node) -> None:
-        if operand["class"] == "COLUMN_REF":
-            self._column(operand, "text", required=False)
-        else:
-            self.rewrite(operand, None)
+        known = self.expected.get(view.place, set())
+        self.expected[view.place] = None if known is None or words is None else known | words
 
     def _cast(self, node: Node, operand: Node) -> None:
-        target = _result(node)
         if operand["class"] != "COLUMN_REF":
             self.rewrite(operand, None)
-        elif node["try_cast"]:
-            self._inspected.add(self._place(_name(operand)))
-            self._column(operand, target or "text")
         else:
-            self.rewrite(operand, target)
+            self._column(operand, _result(node) or "text", None if node["try_cast"] else set())
 
     def _function(self, node: Node, arguments: list[Node], want: str | None) -> None:
         name = node["function_name"].lower()
         *takes, _ = FUNCTIONS[name]
         takes += takes[-1:] * len(arguments)
         shared = self._type(_branches(node), want) if "any" in takes else ""
-        if name in "+-" and len(arguments) == 2 and "date" in (types := [self._type([a]) for a in arguments]):
-            takes = ["date" if kind == "date" else "number" for kind in types]
+        if name in ("+", "-") and len(arguments) == 2:
+            takes = self._terms(arguments)
         for argument, take in zip(arguments, takes, strict=False):
             take = shared if take == "any" else take
             convert = take == "number" and self._type([argument], take) in ("flag", "text")
             self.rewrite(argument, take)
             if convert:
-                _replace(argument, as_number(dict(argument)))
+                _replace(argument, template("x::DOUBLE") | {"child": dict(argument)})
             elif name in _IGNORING_CASE:
                 _replace(argument, applied("lower", dict(argument)))
+        if name == "/" and len(arguments) == 2:  # else x / 0 would be greater than everything
+            _replace(arguments[1], applied("nullif", dict(arguments[1]), template("0")))
         if name == "-" and takes == ["date", "date"]:
-            _replace(node, applied("date_diff", text_constant("day"), *reversed(arguments)))
+            _replace(node, applied("date_diff", template("'day'"), *reversed(arguments)))
+
+    def _terms(self, terms: list[Node]) -> list[str]:
+        """The types of the two sides of a sum or a difference: numbers, unless a date is in play."""
+        types = [self._type([term], blank="blank") for term in terms]
+        if "interval" in types:
+            return ["interval" if kind == "interval" else "date" for kind in types]
+        dated = ("date", "blank") if "date" in types else ()
+        return ["date" if kind in dated else "number" for kind in types]
 
     def _comparison(self, sides: list[Node], *, equality: bool) -> None:
         literals = [_literal(side) for side in sides]
@@ -116,24 +112,25 @@ class Typer:
                 self.rewrite(side, shared)
             elif simple and literal is not None:
                 side["literal"]["text"] = fold(literal)
-            elif simple:
-                self.rewrite(side, "key")
+            elif simple and side["class"] == "COLUMN_REF":
+                self._column(side, "key", {fold(text) for text in literals if text is not None})
             else:
                 self.rewrite(side, "text")
                 _replace(side, applied("lower", applied("trim", dict(side))))
 
-    def _type(self, nodes: list[Node], want: str | None = None) -> str:
+    def _type(self, nodes: list[Node], want: str | None = None, blank: str = "number") -> str:
         """The one type that these expressions share."""
         leaves = _leaves(nodes)
         found = {_result(leaf) for leaf in leaves if leaf["class"] != "COLUMN_REF"} - {None}
         for leaf in leaves:
-            if leaf["class"] == "FUNCTION" and leaf["function_name"] in "+-":
-                types = [self._type([operand]) for operand in operands(leaf)]
-                found |= {"date"} if types.count("date") == 1 else set()
+            if leaf["class"] == "FUNCTION" and leaf["function_name"] in ("+", "-"):
+                found |= {"date"} if self._terms(operands(leaf)).count("date") == 1 else set()
         if not found and want:
             return want
         columns = (leaf for leaf in leaves if leaf["class"] == "COLUMN_REF")
         found = found or {self._natural(self._place(_name(leaf))) for leaf in columns}
+        if found == {"blank"}:
+            return blank
         return next((kind for kind in ("date", "number", "flag", "interval") if kind in found), "text")
 
 

@@ -27,6 +27,8 @@ class Grid(Protocol):
     names: list[str]
     # Whether 1.234 is surely a little over one, with no other evidence.
     trusts_point: bool
+    # The text columns whose fractions are stored as numbers, and so have a point whatever the setting.
+    stored: frozenset[int]
 
     def head(self) -> Sequence[pa.Array]:
         """The first rows of every column that is stored as text; the other columns may be empty."""
@@ -57,12 +59,11 @@ def records(
         last = np.flatnonzero(~empty)[-1]
         lead = next(column for column in cells if column.null_count < size)
         totals = np.flatnonzero(pc.is_in(lead, _TOTALS))
-        # A label that recurs in full rows is a category, such as a kind of cover.
-        totals = totals[(totals == last) & (totals.size == 1)]
-        if totals.size:
+        # It stands at the foot, perhaps above a note. A label that recurs is a category.
+        if totals.size == 1 and totals[0] > last - 5:
             reasons = [None] * size if flaws is None else flaws.to_pylist()
-            reasons[last] = (
-                f"{lead[last].as_py()!r} in the first column marks a totals row. "
+            reasons[totals[0]] = (
+                f"{lead[totals[0]].as_py()!r} in the first column marks a totals row. "
                 "Delete the row, or exclude it with the where setting"
             )
             flaws = pa.array(reasons, pa.string())

@@ -30,6 +30,13 @@ class Wanted:
         keys = set(map(name_key, row))
         return sum(not keys.isdisjoint(options) for options in self._options) / max(len(self._options), 1)
 
+    def best_share(self, rows: Iterable[Iterable[str]]) -> float:
+        best = 0.0
+        for row in rows:
+            if (best := max(best, self.share(row))) == 1:
+                break
+        return best
+
 
 def filled(row: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
@@ -83,9 +90,13 @@ class Names:
             )
         return places[0]
 
+    def closest(self, name: str) -> str | None:
+        close = difflib.get_close_matches(name_key(name), self._places, n=1, cutoff=0.75)
+        return self._names[self._places[close[0]][0]] if close else None
+
     def unknown(self, name: str, setting: str) -> DataError:
-        if close := difflib.get_close_matches(name_key(name), self._places, n=1, cutoff=0.75):
-            mend = f"Write {self._names[self._places[close[0]][0]]!r} if that is meant."
+        if close := self.closest(name):
+            mend = f"Write {close!r} if that is meant."
         else:
             shown = ", ".join(repr(name[:40]) for name in self._names[:20]) + ", …" * (len(self._names) > 20)
             mend = f"Its columns are {shown}. If it has no header, name them in the columns setting."

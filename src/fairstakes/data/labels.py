@@ -10,7 +10,7 @@ _TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---", "\0\u200b\ufef
 
 @lru_cache(maxsize=2**14, typed=True)
 def fold(label: object) -> str:
-    """The key under which the spellings of a label match: " Male" and "male.", 1 and "01.0", True and "true"."""
+    """The key under which spellings match: " Male" and "male.", 1 and "01.0", True and "true"."""
     text = unicodedata.normalize("NFKC", str(label)).translate(_TYPOGRAPHY)
     text = " ".join(text.casefold().split())
     if number := _PLAIN_NUMBER.fullmatch(text):

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fairstakes.data.cells import plain, trimmed
+from fairstakes.data.cells import missing_words, plain, trimmed
 from fairstakes.data.grid import holds
 
 Numbers = NDArray[np.float64]
@@ -61,8 +61,8 @@ def in_percent(column: pa.Array, missing: pa.Array) -> bool | None:
         return None
     if not holds(column, b"%"):
         return False if holds(column, b"1") or trimmed(column, missing).null_count < len(column) else None
-    signed = pc.match_substring(column, "%").true_count
-    return bool(signed >= pc.match_substring_regex(column, r"^[^%]*[1-9][^%]*$").true_count)
+    signed = pc.match_substring_regex(column, r"^[-+−( ]*[\d.,\pZ]+([eE][-+]?\d+)?%\)?\s*$").true_count
+    return bool(signed > 0 and signed >= pc.match_substring_regex(column, r"^[^%]*[1-9][^%]*$").true_count)
 
 
 @dataclass(frozen=True)
@@ -144,6 +144,12 @@ class NumberReader:
             cause = "is in a column that mixes percentages with plain numbers. Write them all in one way"
             faults[cause] = (percent != self.percent) & (np.abs(values) > 0)
         return np.where(np.any(list(faults.values()), axis=0), np.nan, values), faults
+
+
+def look_like_numbers(texts: Sequence[str] | pa.Array) -> NDArray[np.bool_]:
+    """Which texts are numbers, with one decimal mark or the other."""
+    _, faults = NumberReader(missing_words(()), (), None, trusts_point=True)(pa.array(texts, pa.string()))
+    return ~faults.get(NOT_A_NUMBER, np.zeros(len(texts), bool))
 
 
 def _read(digits: pa.Array, mark: str) -> Numbers:

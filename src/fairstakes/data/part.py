@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from fairstakes.data.expressions import View
 from fairstakes.data.grid import Grid
-from fairstakes.data.numbers import Faults
-from fairstakes.data.plan import WHERE, Plan
+from fairstakes.data.plan import Fault, Plan
 from fairstakes.data.request import Batch, Field, Source
 from fairstakes.errors import DataError
+
+WHERE = "\0where"
 
 
 @contextmanager
@@ -63,7 +63,7 @@ class Part:
         return Batch(first_row, block.num_rows, columns, kept, problems)
 
     def _problems(
-        self, block: pa.RecordBatch, faults: Mapping[View, Faults], counted: NDArray[np.bool_]
+        self, block: pa.RecordBatch, faults: list[Fault], counted: NDArray[np.bool_]
     ) -> dict[int, str]:
         """Each row's first fault: in brief if lenient; else the earliest alone, with its mend."""
         found: dict[int, tuple[str, str]] = {}
@@ -71,12 +71,10 @@ class Part:
         flawed = np.asarray(block["flaw"].is_valid())
         for row in np.flatnonzero(flawed & counted)[:limit].tolist():
             found[row] = ("", block["flaw"][row].as_py())
-        for view, causes in faults.items():
-            column, name = block[str(view.place)], self.names[view.place]
-            for cause, mask in causes.items():
-                rows = np.flatnonzero(mask & counted)[:limit]
-                for row, value in zip(rows.tolist(), column.take(rows).to_pylist(), strict=True):
-                    found.setdefault(row, (f"column {name!r}: {_shown(value)} ", cause))
+        for fault in faults:
+            rows = np.flatnonzero(fault.rows & counted)[:limit]
+            for row, value in zip(rows.tolist(), fault.cells.take(rows).to_pylist(), strict=True):
+                found.setdefault(row, (f"{fault.place}: {_shown(value)} ", fault.cause))
         if self._lenient:
             return {row: cell + cause.partition(". ")[0] for row, (cell, cause) in found.items()}
         return {row: (f", {cell}" if cell else ": ") + cause for row, (cell, cause) in found.items()}

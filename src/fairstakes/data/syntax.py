@@ -4,6 +4,7 @@ The check is a list of what is allowed, applied to DuckDB's own parse tree. What
 DuckDB writes from the checked tree, never the user's text.
 """
 
+import copy
 import json
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -55,7 +56,7 @@ _CLASSES = "CONSTANT COLUMN_REF COMPARISON BETWEEN CONJUNCTION CASE CAST FUNCTIO
 
 
 def parse(text: str, setting: str) -> Node:
-    """The checked tree of one expression. Raises SyntaxError if the text is not one."""
+    """The checked tree of one expression."""
     if len(text) > MAX_LENGTH:
         raise InputError(f"{setting}: an expression may have {MAX_LENGTH:,} characters at most. Shorten it.")
     try:
@@ -63,11 +64,11 @@ def parse(text: str, setting: str) -> Node:
     except RecursionError:
         raise _too_deep(setting) from None
     if parsed["error"]:
-        raise SyntaxError(parsed["error_message"].splitlines()[0])
+        raise _malformed(text, setting, parsed["error_message"].splitlines()[0])
     statement, *others = parsed["statements"]
     selected = statement["node"].get("select_list", [])
     if others or len(selected) != 1 or selected[0].get("alias") or _clauses(statement) != _bare_clauses():
-        raise SyntaxError("it must be one value, with no clauses")
+        raise _malformed(text, setting, "it must be one value, with no clauses")
     _check(selected[0], setting, 0)
     return dict(selected[0])
 
@@ -85,15 +86,7 @@ def statement(nodes: Sequence[Node]) -> str:
 
 def applied(function: str, *arguments: Node) -> Node:
     listed = [{"name": "", "expression": argument} for argument in arguments]
-    return _template(f'"{function}"()') | {"arguments": listed}
-
-
-def as_number(node: Node) -> Node:
-    return _template("x::DOUBLE") | {"child": node}
-
-
-def text_constant(text: str) -> Node:
-    return _template("''") | {"literal": {"kind": "STRING", "text": text}}
+    return template(f'"{function}"()') | {"arguments": listed}
 
 
 def operands(node: Node) -> list[Node]:
@@ -117,8 +110,15 @@ def _check(node: Node, setting: str, depth: int) -> None:
             f"{setting}: {refused} is not allowed. An expression computes on its own row, with arithmetic, "
             "comparisons, CASE and the functions listed in docs/files.md."
         )
-    for operand in operands(node):
+    below = operands(node)
+    for operand in below:
         _check(operand, setting, depth + 1)
+    if node.get("function_name", "").lower() == "nullif" and len(below) == 2 and "column_names" in below[0]:
+        # Spelt out, the column can be compared as a word and still be given as a number.
+        case = copy.deepcopy(template("CASE WHEN x = y THEN NULL END")) | {"else_expr": dict(below[0])}
+        case["case_checks"][0]["when_expr"] |= {"left": below[0], "right": below[1]}
+        node.clear()
+        node.update(case)
 
 
 def _refusal(node: Node) -> str | None:
@@ -133,7 +133,14 @@ def _refusal(node: Node) -> str | None:
         return None if name in CASTS and sizes else f"a cast to {name}"
     if kind in _CLASSES.split() or (kind == "OPERATOR" and node["type"] in _OPERATORS.split()):
         return None
-    return "a " + (node["type"] if kind == "OPERATOR" else kind).lower().replace("_", " ")
+    return "a " + str(node["type"] if kind == "OPERATOR" else kind).lower().replace("_", " ")
+
+
+def _malformed(text: str, setting: str, cause: str) -> InputError:
+    return InputError(
+        f"{setting}: {text!r} is neither a column nor a SQL expression: {cause}. "
+        "In an expression, write 'text' in single quotes and a \"column name\" in double ones."
+    )
 
 
 def _too_deep(setting: str) -> InputError:
@@ -155,5 +162,6 @@ def _bare_clauses() -> Node:
 
 
 @cache
-def _template(sql: str) -> Node:
+def template(sql: str) -> Node:
+    """The tree of one of our own fragments. It is shared, so copy it before changing it."""
     return dict(_serialised(f"SELECT {sql}")["statements"][0]["node"]["select_list"][0])

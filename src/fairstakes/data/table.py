@@ -8,8 +8,7 @@ from pathlib import Path
 from fairstakes.data.delimited import Delimited
 from fairstakes.data.grid import Grid
 from fairstakes.data.header import Wanted
-from fairstakes.data.part import Part, reading
-from fairstakes.data.plan import WHERE
+from fairstakes.data.part import WHERE, Part, reading
 from fairstakes.data.request import Batch, Coded, Field, Source
 from fairstakes.data.typed import Frame, Parquet
 from fairstakes.errors import DataError
@@ -33,7 +32,8 @@ def open_table(
     """
     fields = {**fields, WHERE: where} if where else dict(fields)
     if not isinstance(source.data, tuple | list):
-        return Table((), (Part(Frame(source.data), source, fields, lenient=lenient),))
+        with reading(Frame.name):
+            return Table((), (Part(Frame(source.data), source, fields, lenient=lenient),))
     paths, parts = find_files(source.data), []
     wanted = Wanted(field.value for field in fields.values())
     for path in paths:

@@ -6,19 +6,25 @@ from typing import Any
 
 import pyarrow as pa
 
+from fairstakes.data.cells import plain
 from fairstakes.data.grid import HEAD_ROWS, block
 from fairstakes.errors import InputError
 
 
 class Parquet:
     trusts_point = True
+    stored: frozenset[int] = frozenset()
 
     def __init__(self, path: Path) -> None:
         self.name, self._path = path.name, path.absolute()
         self.description = f"{self.name}: Parquet."
         with self._open() as file:
-            self._schema = file.schema_arrow
-        self.names = self._schema.names
+            schema = file.schema_arrow
+            texts = [field.name for field in schema if _is_text(field.type)]
+            first = next(file.iter_batches(HEAD_ROWS, columns=texts, use_threads=False), None)
+        found = {} if first is None else dict(zip(first.schema.names, first.columns, strict=True))
+        self.names = schema.names
+        self._head = [plain(found.get(field.name, pa.nulls(0, field.type))) for field in schema]
 
     def _open(self, **options: Any) -> Any:
         from pyarrow.parquet import ParquetFile
@@ -27,17 +33,18 @@ class Parquet:
         return ParquetFile(self._path, buffer_size=2**16, pre_buffer=False, **options)
 
     def head(self) -> Sequence[pa.Array]:
-        texts = [field.name for field in self._schema if _is_text(field.type)]
-        with self._open() as file:
-            first = (
-                next(file.iter_batches(HEAD_ROWS, columns=texts, use_threads=False), None) if texts else None
-            )
-        found = {} if first is None else dict(zip(first.schema.names, first.columns, strict=True))
-        return [found.get(field.name, pa.nulls(0, field.type)) for field in self._schema]
+        return self._head
+
+    def _repeats(self, place: int) -> bool:
+        return (
+            2 * len(self._head[place].unique()) < len(self._head[place]) if len(self._head[place]) else False
+        )
 
     def blocks(self, places: Sequence[int], rows: int) -> Iterator[pa.RecordBatch]:
         names, done = [self.names[place] for place in places], 0
-        with self._open(read_dictionary=names) as file:
+        # Labels are quickest read as they are stored, in a dictionary; for ids that would grow without end.
+        labels = [self.names[place] for place in places if self._repeats(place)]
+        with self._open(read_dictionary=labels) as file:
             for batch in file.iter_batches(rows, columns=names, use_threads=False):
                 yield block([batch[name] for name in names], places, done + 1, batch.num_rows)
                 done += batch.num_rows
@@ -45,6 +52,7 @@ class Parquet:
 
 class Frame:
     trusts_point = True
+    stored: frozenset[int] = frozenset()
     name = "the data frame"
     description = "A data frame."
 
@@ -67,7 +75,7 @@ class Frame:
         if not self._pandas:
             return [self._frame.column(place)[start:stop].combine_chunks() for place in places]
         rows = self._frame.iloc[start:stop, list(places)]
-        return [_from_pandas(column) for _, column in rows.items()]  # noqa: PERF102
+        return [_from_pandas(column) for _, column in rows.items()]
 
     def head(self) -> Sequence[pa.Array]:
         return self._columns(range(len(self.names)), 0, HEAD_ROWS)
@@ -82,9 +90,10 @@ def _from_pandas(column: Any) -> pa.Array:
     try:
         array = pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # numbers beside words, say
-        array = pa.array(column.astype("string"))
+        array = pa.array(column.astype(object).map(str, na_action="ignore"), pa.string(), from_pandas=True)
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 
 
 def _is_text(kind: pa.DataType) -> bool:
-    return pa.types.is_dictionary(kind) or kind in (pa.string(), pa.large_string(), pa.string_view())
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return kind in (pa.string(), pa.large_string(), pa.string_view())

@@ -30,6 +30,11 @@ class Labels:
         return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
 
     @property
+    def common(self) -> Bools:
+        """Which labels have rows enough for a coefficient of their own."""
+        return self.counts >= max(5, len(self.codes) / 100)
+
+    @property
     def blank(self) -> Bools:
         return self.codes < 0
 

@@ -13,6 +13,7 @@ from fairstakes.study.traits import words_of
 
 MAX_CATEGORIES = 15
 MAX_LEVELS = 60
+_NEARLY_CONSTANT = "nearly the same in every row"
 _PLACEHOLDERS = re.compile(
     r"(?i)[-?.*–—]+|n\.a\.?|n/d|none|unknown|missing|exempt|not (available|applicable)"
 )
@@ -49,20 +50,19 @@ def quoted_name(name: str) -> str:
 
 def propose(name: str, labels: Labels) -> Proposal:
     proposal = Proposal(name, labels)
-    names, counts = labels.names[:2000], labels.counts[:2000]
+    names = labels.names[:2000]
     is_number = look_like_numbers(names)
     words = [label for label, number in zip(names, is_number, strict=True) if not number]
     placeholders = [word for word in words if _PLACEHOLDERS.fullmatch(word)]
     bands = {word: band for word in words if (band := _band(word))}
-    common = counts >= max(5, len(labels.codes) / 100)
     if bands and len(bands) + len(placeholders) == len(words) and len(bands) <= 30:
         proposal.keys["value"] = (_banded(name, bands, placeholders), "each band counts as its middle")
     elif len(names) <= 20 and is_number.all() and _is_code(name, names):
-        _categories(proposal, common, "codes, not quantities, to judge by the name and the values")
+        _categories(proposal, "codes, not quantities, to judge by the name and the values")
     elif is_number.any() and len(placeholders) == len(words):
         proposal.placeholders = placeholders
-    elif 2 * is_number.sum() < len(names) or (len(names) <= 20 and common[~is_number].all()):
-        _categories(proposal, common, "")
+    elif 2 * is_number.sum() < len(names) or (len(names) <= 20 and labels.common[~is_number].all()):
+        _categories(proposal, "")
         if len(bands) > 30:
             proposal.reason = "numbers with a unit; a value such as replace(column, ' kg', '') reads them"
     # What remains is a column of numbers with a stray word, and reading it names the cell.
@@ -77,13 +77,13 @@ def _is_code(name: str, names: list[str]) -> bool:
     return set(names) == {"1", "2"} or padded or not words_of(name).isdisjoint(signs)
 
 
-def _categories(proposal: Proposal, common: Any, note: str) -> None:
+def _categories(proposal: Proposal, note: str) -> None:
     labels = proposal.labels
-    levels = labels.names[1 : min(int(common.sum()), MAX_CATEGORIES + 1)]
+    levels = labels.names[1 : min(int(labels.common.sum()), MAX_CATEGORIES + 1)]
     if len(labels.names) > MAX_LEVELS or len(labels.names) > max(len(labels.codes) / 3, 5):
         proposal.reason = "too many different labels, as in names or free text"
     elif not levels:
-        proposal.reason = "nearly the same in every row"
+        proposal.reason = _NEARLY_CONSTANT
     baseline = f"against {labels.names[0]!r}" + " and the rare labels" * (len(levels) + 1 < len(labels.names))
     proposal.keys["categories"] = (levels, baseline)
     proposal.keys["cost"] = ("fixed", "")
@@ -116,7 +116,7 @@ def _banded(name: str, bands: dict[str, tuple[float, float]], placeholders: list
     }
     cases = [f"WHEN '{label}' THEN {middle:.10g}" for label, middle in middles.items()]
     cases += [f"WHEN '{word}' THEN NULL" for word in placeholders]
-    return f"CASE {quoted_name(name)} {' '.join(cases)} ELSE TRY_CAST({quoted_name(name)} AS DOUBLE) END"
+    return f"CASE {quoted_name(name)} {' '.join(cases)} ELSE {quoted_name(name)} END"
 
 
 def tidy_numbers(proposal: Proposal, values: Floats) -> None:
@@ -135,7 +135,9 @@ def tidy_numbers(proposal: Proposal, values: Floats) -> None:
     if known.size < values.size:
         keys["fill"] = ("median", f"{_share(1 - known.size / values.size)} are blank")
     if distinct.size == 2:
-        keys["cost"] = ("fixed", "a yes or no, which effort cannot move by degrees")
+        keys["cost"] = ("fixed", "it has two values, and effort moves a feature by degrees")
+        if not proposal.labels.common[1]:
+            proposal.reason = _NEARLY_CONSTANT
         return
     if distinct.size <= 12 and "value" not in keys and not (distinct % 1).any():
         proposal.note = "taken as a quantity; if these are codes, list them as categories"

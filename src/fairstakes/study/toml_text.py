@@ -6,7 +6,7 @@ from typing import Any
 
 
 def key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else value(name)
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _escaped(name)
 
 
 def value(content: Any) -> str:
@@ -14,6 +14,12 @@ def value(content: Any) -> str:
         return f"[{', '.join(map(value, content))}]"
     if not isinstance(content, str):
         return repr(content).removesuffix(".0")
+    if '"' in content and "'''" not in content and content.isprintable():
+        return f"'''{content}'''" if "'" in content else f"'{content}'"
+    return _escaped(content)
+
+
+def _escaped(content: str) -> str:
     # JSON's escapes are TOML's too. Those that JSON leaves raw could hide or reorder text in an editor.
     text = json.dumps(content, ensure_ascii=False)
     return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in text)

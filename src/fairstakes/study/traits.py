@@ -24,4 +24,6 @@ def protected_trait(text: str) -> str | None:
     words = words_of(text)
     if words & {"account", "loan", "line", "trade", "housing", "property", "file", "credit", "vehicle"}:
         words.discard("age")
+    if words & {"length", "years", "months", "tenure", "bank", "customer"}:
+        words.discard("relationship")
     return next((trait for trait, signs in _WORDS.items() if words & set(signs.split())), None)
