@@ -156,6 +156,13 @@ def group_frame(names: Sequence[Hashable], columns: Mapping[str, ArrayLike]) -> 
     return pd.DataFrame(dict(columns), index=index.rename("group") if index.nlevels == 1 else index)
 
 
+def as_text(frame: "pd.DataFrame") -> str:
+    """A table for a `repr`, in four digits or whole numbers."""
+    return frame.to_string(
+        float_format=lambda value: f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    )
+
+
 def ratio(numerator: Floats, denominator: Floats) -> Floats:
     """A quotient that is NaN, for undefined, where the denominator is zero."""
     quotient: Floats = numerator / np.where(denominator == 0, np.nan, denominator)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.optimize import linprog
 
-from fairstakes import InputError
+from fairstakes import InputError, LinearUtility, implied_weights
 from fairstakes.parity.thresholds import fit_thresholds
 
 SWEEP = int(os.environ.get("FAIRSTAKES_SWEEP", "1"))
@@ -106,6 +106,22 @@ def test_whole_weights_equal_repeated_rows_in_any_order(constraint):
     )
     repeated = fit_thresholds(scores[rows], y[rows], sensitive_features=group[rows], constraint=constraint)
     assert weighted.cut_offs == repeated.cut_offs
+
+
+@pytest.mark.parametrize("constraint", CONSTRAINTS)
+def test_weights_as_uneven_as_membership_probabilities(constraint):
+    for seed in range(60 * SWEEP):
+        scores, y, group = applicants(seed, 20, 2 + seed % 7)
+        weights = np.random.default_rng(seed).lognormal(0, 8, 20)
+        rule = fit_thresholds(
+            scores, y, sensitive_features=group, constraint=constraint, sample_weight=weights
+        )
+        approved = rule.approval_probability(scores, group)
+        assert max(np.ptp(rates @ approved) for rates in rate_rows(constraint, y, group, weights)) <= 1e-9
+        implied = implied_weights(
+            rule.margins(scores, group), y, utility=LinearUtility(1), sample_weight=weights
+        )
+        assert implied.match(approved)
 
 
 def test_soft_labels_make_every_score_a_corner():

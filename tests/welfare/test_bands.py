@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from fairstakes import InputError
-from fairstakes.welfare.bands import income_bands
+from fairstakes import InputError, income_bands
 
 
 def test_bands_hold_equal_numbers_in_order_of_income():

@@ -2,14 +2,13 @@ import numpy as np
 import pytest
 
 import fairstakes as fs
-from fairstakes.welfare.levelling import levelling_down
 
 PEOPLE = {"sensitive_features": ["a", "b"], "income": [1, 1], "utility": fs.LinearUtility(10)}
 
 
 def test_marks_compare_with_every_looser_tolerance_in_any_order():
     path = {0.1: [0.7, 0.3], np.inf: [0.8, 0.4], 0.3: [0.6, 0.5], 0.2: [0.6, 0.45], 0.0: [0.5, 0.42]}
-    result = levelling_down(list(path.values()), tolerances=list(path), **PEOPLE, sample_weight=[1, 0.5])
+    result = fs.levelling_down(list(path.values()), tolerances=list(path), **PEOPLE, sample_weight=[1, 0.5])
     assert result.utilities[0] == pytest.approx([7, 1.5])
     np.testing.assert_array_equal(result.better_at, [np.inf, np.nan, np.nan, np.nan, 0.2])
     assert result.marked.tolist() == [True, False, False, False, True]
@@ -19,11 +18,11 @@ def test_marks_compare_with_every_looser_tolerance_in_any_order():
 
 
 def test_rounding_marks_nothing():
-    result = levelling_down([[0.3, 0.3], [0.1 + 0.2] * 2], tolerances=[0, 1], **PEOPLE)
+    result = fs.levelling_down([[0.3, 0.3], [0.1 + 0.2] * 2], tolerances=[0, 1], **PEOPLE)
     assert not result.no_group_gains.any()
 
 
 @pytest.mark.parametrize(("tolerances", "message"), [([0], "shape"), ([0, np.nan], "NaN")])
 def test_bad_input_is_named(tolerances, message):
     with pytest.raises(fs.InputError, match=message):
-        levelling_down(np.eye(2), tolerances=tolerances, **PEOPLE)
+        fs.levelling_down(np.eye(2), tolerances=tolerances, **PEOPLE)

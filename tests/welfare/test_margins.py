@@ -2,14 +2,13 @@ import numpy as np
 import pytest
 
 import fairstakes as fs
-from fairstakes.welfare.margins import margin_map
 
 RNG = np.random.default_rng(0)
 X, OLD, NEW = RNG.normal(size=(40, 5)), RNG.normal(size=5), RNG.normal(size=(1, 5))
 
 
 def mapped(points):
-    return margin_map(points, before=OLD, after=NEW, before_intercept=0.4, after_intercept=[-1.0])
+    return fs.margin_map(points, before=OLD, after=NEW, before_intercept=0.4, after_intercept=[-1.0])
 
 
 def test_offset_is_the_new_distance_of_the_foot_on_the_old_boundary():
@@ -39,7 +38,7 @@ def test_weight_shift_is_the_ratio_of_implied_weights_up_to_their_scale(f):
 def test_no_map_takes_old_feet_to_new_feet_and_distances_are_signed():
     # Both points have the foot (0, 0) on the boundary x₁ = 0, and opposite feet on x₁ + x₂ = 0.
     points = np.array([[1.0, 0.0], [-1.0, 0.0]])
-    result = margin_map(points, before=[1, 0], after=[1, 1], before_intercept=0, after_intercept=0)
+    result = fs.margin_map(points, before=[1, 0], after=[1, 1], before_intercept=0, after_intercept=0)
     assert points - np.outer(result.before, result.normal) == pytest.approx(0)
     assert result.after == pytest.approx([0.5**0.5, -(0.5**0.5)])
     assert "45°" in str(result)
@@ -47,4 +46,4 @@ def test_no_map_takes_old_feet_to_new_feet_and_distances_are_signed():
 
 def test_a_rule_of_zeros_has_no_boundary():
     with pytest.raises(fs.InputError, match="after is all zeros"):
-        margin_map(X, before=OLD, after=np.zeros(5), before_intercept=0, after_intercept=1)
+        fs.margin_map(X, before=OLD, after=np.zeros(5), before_intercept=0, after_intercept=1)

@@ -42,6 +42,10 @@ def by_svm(**settings):
 
 
 CLASSIFIERS = {
+    "svm": by_svm(tolerance=None),
+    "covariance limit": by_svm(tolerance=0.02),
+    "absolute penalty": by_svm(tolerance=None, strength=0.5),
+    "squared penalty": by_svm(tolerance=None, strength=0.5, penalty="squared"),
     **{name: by_thresholds(name) for name in ("demographic_parity", "equal_opportunity", "equalized_odds")},
 }
 

@@ -35,6 +35,11 @@ class Hull:
     def people(self) -> Floats:
         return self.negatives + self.positives
 
+    @cached_property
+    def progress(self) -> Floats:
+        """A place along the hull, from 0 to 2. Unlike a count of people, it resolves a rare outcome."""
+        return np.asarray(sum(side / (side[-1] or 1) for side in (self.negatives, self.positives)))
+
     def approved(self, rate: str) -> Floats:
         """The rate's numerator at each corner. The last is its denominator."""
         return np.asarray(getattr(self, _APPROVED[rate]))
@@ -49,12 +54,12 @@ class Hull:
         keep[1:-1] = (self.negatives[2:] > 0) & (self.positives[:-2] < self.positives[-1])
         return Hull(self.cut_offs[keep], self.room[keep], self.negatives[keep], self.positives[keep])
 
-    def mix_on(self, people: float) -> Floats:
-        """Each corner's share in the point of the hull that approves so many people."""
-        corners, distances = np.arange(len(self.cut_offs)), np.abs(self.people - people)
-        if distances.min() <= ROUNDING * self.people[-1]:
+    def mix_on(self, progress: float) -> Floats:
+        """Each corner's share in a point on the hull."""
+        corners, distances = np.arange(len(self.cut_offs)), np.abs(self.progress - progress)
+        if distances.min() <= ROUNDING:
             return np.where(corners == distances.argmin(), 1.0, 0.0)
-        return np.asarray(np.maximum(1 - np.abs(corners - np.interp(people, self.people, corners)), 0))
+        return np.asarray(np.maximum(1 - np.abs(corners - np.interp(progress, self.progress, corners)), 0))
 
     def mix_under(self, false_positive_rate: float, true_positive_rate: float) -> Floats:
         """The same for a point between the hull and the diagonal, with the narrowest lottery between corners.

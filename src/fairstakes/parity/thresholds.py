@@ -18,6 +18,7 @@ from fairstakes.arrays import (
     as_floats,
     as_groups,
     as_labels,
+    as_text,
     as_weights,
     check_aligned,
     group_frame,
@@ -167,7 +168,7 @@ class ThresholdFrontier:
         return curves(rows, x="tolerance", y="cost", x_title="Tolerance", y_title="Cost of errors per person")
 
     def __repr__(self) -> str:
-        return self.to_frame().to_string(index=False, float_format="{:.4g}".format)
+        return as_text(self.to_frame())
 
 
 def fit_thresholds(

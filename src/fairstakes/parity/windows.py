@@ -38,16 +38,16 @@ class Problem:
     def solve(self, tolerance: float) -> list[Floats]:
         """For each group, each corner's share in its rule."""
         # Of equally good cut-offs, the one that approves more.
-        best = [hull.people[::-1][self.costs(hull)[::-1].argmin()] for hull in self.hulls]
-        mixes = [hull.mix_on(people) for hull, people in zip(self.hulls, best, strict=True)]
+        best = [hull.progress[::-1][self.costs(hull)[::-1].argmin()] for hull in self.hulls]
+        mixes = [hull.mix_on(progress) for hull, progress in zip(self.hulls, best, strict=True)]
         if self.gap(mixes) <= tolerance:
             return mixes
         lows = self._place_windows(tolerance)
         if len(lows) == 2:
             lows = self._within_reach(lows[0], lows[1], tolerance)
         mixes = [
-            self._best_inside(hull, people, lows, tolerance)
-            for hull, people in zip(self.hulls, best, strict=True)
+            self._best_inside(hull, progress, lows, tolerance)
+            for hull, progress in zip(self.hulls, best, strict=True)
         ]
         if not self.gap(mixes) <= tolerance + 1e-9:
             raise SolverError(f"The thresholds leave a gap of {self.gap(mixes):g}, above {tolerance:g}.")
@@ -87,15 +87,17 @@ class Problem:
         reach = min(_height(hull, false_low + tolerance) for hull in self.hulls)
         return [min(max(true_low, false_low - tolerance), reach), false_low]
 
-    def _best_inside(self, hull: Hull, people: float, lows: list[float], tolerance: float) -> Floats:
+    def _best_inside(self, hull: Hull, progress: float, lows: list[float], tolerance: float) -> Floats:
         if len(lows) == 2 and lows[1] > 0 and _height(hull, lows[1]) > lows[0] + tolerance + ROUNDING:
             return hull.mix_under(lows[1], lows[0] + tolerance)
         # Cost is convex along the hull, so the best point in a stretch is the nearest to the best of all.
         for rate, low in zip(self.rates, lows, strict=True):
             rates = hull.rates(rate)
-            fewest = np.interp(-low, -rates[::-1], hull.people[::-1])
-            people = min(max(people, float(fewest)), float(np.interp(low + tolerance, rates, hull.people)))
-        return hull.mix_on(people)
+            fewest = np.interp(-low, -rates[::-1], hull.progress[::-1])
+            progress = min(
+                max(progress, float(fewest)), float(np.interp(low + tolerance, rates, hull.progress))
+            )
+        return hull.mix_on(progress)
 
 
 def _height(hull: Hull, false_positive_rate: float) -> float:

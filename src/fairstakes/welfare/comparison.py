@@ -17,6 +17,7 @@ from fairstakes.arrays import (
     as_floats,
     as_groups,
     as_probabilities,
+    as_text,
     as_weights,
     check_aligned,
     group_frame,
@@ -59,7 +60,7 @@ class Stakes:
         return bars(rows, label="group", value="people", value_title="Approvals", colour="change")
 
     def __repr__(self) -> str:
-        return self.to_frame().to_string(float_format="{:.4g}".format)
+        return as_text(self.to_frame())
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +98,7 @@ class Comparison:
         return (self.fairness or self.total).by_group.plot()
 
     def __repr__(self) -> str:
-        return "\n".join([self.to_frame().to_string(float_format="{:.4g}".format), *self.notes])
+        return "\n".join([as_text(self.to_frame()), *self.notes])
 
 
 def compare_rules(
@@ -131,7 +132,7 @@ def compare_rules(
     banded = as_groups(income_bands(income, bands, sample_weight=sample_weight), at_least=1)
 
     def effect(start: Floats, end: Floats) -> Effect:
-        return Effect(*(_stakes(start, end, by, people, gains) for by in (groups, banded)))
+        return Effect(*(stakes_of(start, end, by, people, gains) for by in (groups, banded)))
 
     total, notes = effect(old, new), _notes(old, new, people)
     if not notes and (total.by_group.utility_change <= ROUNDING * total.by_group.utility_before).all():
@@ -158,7 +159,8 @@ def _checked_scores(scores: ArrayLike, before: Floats, people: Floats) -> Floats
     return score
 
 
-def _stakes(before: Floats, after: Floats, groups: Groups, people: Floats, gains: Floats) -> Stakes:
+def stakes_of(before: Floats, after: Floats, groups: Groups, people: Floats, gains: Floats) -> Stakes:
+    """The stakes of arrays that are already checked."""
     counts, approved, change = groups.sums(people), people * before, people * (after - before)
     return Stakes(
         groups.names,

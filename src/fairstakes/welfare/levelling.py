@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fairstakes.arrays import Bools, Floats, as_floats, as_groups, as_probabilities, as_weights, check_aligned
+from fairstakes.arrays import (
+    Bools,
+    Floats,
+    as_floats,
+    as_groups,
+    as_probabilities,
+    as_text,
+    as_weights,
+    check_aligned,
+)
 from fairstakes.errors import InputError
 from fairstakes.welfare.ranking import ROUNDING
 from fairstakes.welfare.utilities import Utility, loan_of
@@ -60,7 +69,7 @@ class LevellingDown:
                 self.tolerances[self.marked], self.better_at[self.marked], strict=True
             )
         ]
-        return "\n".join([self.to_frame().to_string(float_format="{:.4g}".format), *notes])
+        return "\n".join([as_text(self.to_frame()), *notes])
 
 
 def levelling_down(

@@ -53,7 +53,8 @@ class Match:
 def match(weights: Floats, gains: Floats, approved: Floats, people: Floats) -> Match:
     budget = float(people @ approved)
     allocation = planner_allocation(weights, gains, budget, sample_weight=people)
-    decided = (people > 0) & ((allocation == 0) | (allocation == 1))
-    mismatched = np.flatnonzero(decided & (np.abs(allocation - approved) > ROUNDING))
+    # The budget is known only to rounding, so it cannot settle rows that weigh less than that.
+    differs = people * np.abs(allocation - approved) > 2 * ROUNDING * people.sum()
+    mismatched = np.flatnonzero(differs & ((allocation == 0) | (allocation == 1)))
     utilitarian = planner_allocation(1.0, gains, budget, sample_weight=people)
     return Match(not mismatched.size, budget, mismatched, allocation, utilitarian)

@@ -20,6 +20,7 @@ from fairstakes.arrays import (
     as_floats,
     as_groups,
     as_probabilities,
+    as_text,
     as_weights,
     check_aligned,
     group_frame,
@@ -64,7 +65,7 @@ class Shares:
         return bars(rows, label="group", value="share", value_title=title, low="lowest", high="highest")
 
     def __repr__(self) -> str:
-        return self.to_frame().to_string(float_format="{:.4g}".format)
+        return as_text(self.to_frame())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
