@@ -76,3 +76,24 @@ def test_what_a_reader_must_know_is_said_in_words(after, words):
 def test_bad_input_is_named(change, message):
     with pytest.raises(fs.InputError, match=message):
         fs.compare_rules(**{"before": [1, 0, 1, 0], "after": [1, 1, 0, 0], **FOUR} | change)
+
+
+def test_on_taiwan_most_losers_are_the_cut_offs(real_data):
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.preprocessing import scale
+
+    table = pd.read_csv(real_data / "default_of_credit_card_clients.csv", header=1)
+    X, repaid = scale(table.iloc[:, 1:-1].drop(columns="SEX")), 1 - table.iloc[:, -1]
+    scores = LogisticRegression().fit(X, repaid).predict_proba(X)[:, 1]
+    model = fs.FairThresholds("demographic_parity").fit(scores, repaid, sensitive_features=table.SEX)
+    approved = model.predict_proba(scores, sensitive_features=table.SEX)[:, 1]
+    result = fs.compare_rules(
+        scores > 0.5,
+        approved,
+        scores=scores,
+        sensitive_features=table.SEX,
+        income=table.LIMIT_BAL,
+        utility=LOG,
+    )
+    assert result.total.by_group.lost.sum() > 5 * result.fairness.by_group.lost.sum() > 0
+    assert "Nobody gains" in str(result)
