@@ -88,11 +88,6 @@ def _fit(scores, y, group, constraint, tolerance):
     return fs.FairThresholds(constraint, tolerance=tolerance).fit(scores, y, sensitive_features=group)
 
 
-def _target(speed_up, data):
-    """On a few hundred rows every fit is all overhead, and the aim is twice the peer's speed."""
-    return speed_up if len(data[0]) > 1000 else 2
-
-
 def _against_fairlearn(task, data, constraint):
     ours, model = timed(lambda: _fit(*data, constraint, 0.0), budget=0.2)
     theirs, peer = timed(lambda: fit_fairlearn(*data, constraint), budget=0.2)
@@ -104,7 +99,7 @@ def _against_fairlearn(task, data, constraint):
         ours,
         "fairlearn",
         theirs,
-        _target(20, data),
+        20,
         f"accuracy {model.rule_.accuracy:.5f} against {accuracy:.5f}",
     )
 
@@ -135,9 +130,7 @@ def _against_peer(task, data, constraint, peer, python):
     accuracy = _fit(*data, constraint, result["gap"]).rule_.accuracy
     assert accuracy >= result["accuracy"] - 1e-6
     note = f"accuracy {accuracy:.5f} against {result['accuracy']:.5f}, at its gap of {result['gap']:.3f}"
-    return Row(
-        task, ours, f"{peer} {result['version']}", result["seconds"], _target(PEERS[peer][1], data), note
-    )
+    return Row(task, ours, f"{peer} {result['version']}", result["seconds"], PEERS[peer][1], note)
 
 
 def _against_metric_frame(name, scores, y, group):
