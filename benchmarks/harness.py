@@ -4,6 +4,8 @@ import multiprocessing
 import os
 import resource
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,6 +15,12 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 ROOT = Path(__file__).parent.parent
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -76,6 +84,17 @@ def _run_capped(sender: Connection, gigabytes: float, work: Callable[..., Any], 
         sender.send(None)
     except Exception as error:
         sender.send(error)
+
+
+def command(program: str, *arguments: object) -> tuple[float, float]:
+    """The wall time and the peak resident megabytes of one of this environment's programs."""
+    words = [str(Path(sys.executable).with_name(program)), *map(str, arguments)]
+    # A child's peak starts from its parent's size, so a small process of its own does the measuring.
+    report = subprocess.run(
+        [sys.executable, "-S", "-c", _MEASURE, *words], check=True, stdout=subprocess.PIPE
+    )
+    seconds, peak = map(float, report.stdout.split())
+    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
 def geometric_mean(task: str, rows: Sequence[Row], target: float) -> Row:

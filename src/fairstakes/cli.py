@@ -8,8 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich.console import Console
-from rich.text import Text
 from typer import Argument, Option
 
 from fairstakes.errors import FairstakesError, InputError
@@ -23,26 +21,26 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    # Rich's help panels would triple the time that --help takes.
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 
 _MISTAKE, _INTERRUPTED = 2, 130
-_READING = "How to read the file"
 
 Folder = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write to.")]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of sentences, for scripts.")]
 Files = Annotated[
-    list[Path], Argument(help="CSV, TSV, Parquet or workbook; one or many.", show_default=False)
+    list[Path],
+    Argument(metavar="FILE...", help="CSV, TSV, Parquet or workbook; one or many.", show_default=False),
 ]
-Columns = Annotated[
-    str | None, Option(metavar="A,B,C", help="Names, for a file with no header.", rich_help_panel=_READING)
-]
-Sheet = Annotated[str | None, Option(help="A workbook's sheet, by name.", rich_help_panel=_READING)]
+Columns = Annotated[str | None, Option(metavar="A,B,C", help="Names, for a file with no header.")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="A workbook's sheet, by name.")]
 Encoding = Annotated[
-    str | None, Option(help="Such as latin-1; UTF-8 if not given.", rich_help_panel=_READING)
+    str | None, Option(metavar="NAME", help="The text's encoding, such as latin-1, if not UTF-8.")
 ]
-Decimal = Annotated[str | None, Option(help="The decimal mark, '.' or ','.", rich_help_panel=_READING)]
-Missing = Annotated[list[str] | None, Option(help="Text for a blank; repeatable.", rich_help_panel=_READING)]
+Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark, '.' or ','.")]
+Missing = Annotated[list[str] | None, Option(metavar="TEXT", help="Text for a blank; repeatable.")]
 
 
 class Dataset(StrEnum):
@@ -80,14 +78,22 @@ def demo(out: Folder = Path("fairstakes-demo"), json: Json = False) -> None:
 @app.command(epilog="Example: fairstakes init loans.csv --outcome repaid --favourable yes --group sex")
 def init(
     data: Files,
-    outcome: Annotated[str, Option(help="The column that says how it turned out.")],
-    group: Annotated[list[str], Option(help="The column of groups; repeat it to cross several.")],
-    favourable: Annotated[list[str] | None, Option(help="A good outcome; leave out for a number.")] = None,
-    unfavourable: Annotated[
-        list[str] | None, Option(help="A bad outcome, if there are over two labels.")
+    outcome: Annotated[str, Option(metavar="COLUMN", help="The column that says how it turned out.")],
+    group: Annotated[
+        list[str], Option(metavar="COLUMN", help="The column of groups; repeat it to cross several.")
+    ],
+    favourable: Annotated[
+        list[str] | None, Option(metavar="LABEL", help="A good outcome; leave out for a number.")
     ] = None,
-    income: Annotated[str | None, Option(help="The income column, for the welfare analysis.")] = None,
-    loan: Annotated[str | None, Option(help="The loan's size or column, in the income's unit.")] = None,
+    unfavourable: Annotated[
+        list[str] | None, Option(metavar="LABEL", help="A bad outcome, if there are over two labels.")
+    ] = None,
+    income: Annotated[
+        str | None, Option(metavar="COLUMN", help="The income column, for the welfare analysis.")
+    ] = None,
+    loan: Annotated[
+        str | None, Option(metavar="VALUE", help="The loan's size or column, in the income's unit.")
+    ] = None,
     out: Annotated[Path, Option(metavar="FILE", help="The study to write; never replaced.")] = Path(
         "study.toml"
     ),
@@ -124,13 +130,13 @@ def init(
 def run(
     study: Annotated[Path, Argument(help="The study file.", show_default=False)],
     data: Annotated[
-        list[Path] | None, Option(help="A file or glob in place of the study's; repeatable.")
+        list[Path] | None, Option(metavar="PATH", help="A file or glob in place of the study's; repeatable.")
     ] = None,
     out: Folder = Path("out"),
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to read on.")] = None,
     json: Json = False,
 ) -> None:
-    """Choose a fairer rule, and write the report, the results, the frontier and the rule."""
+    """Choose a fairer rule, and write the report and the rule to ship."""
     with _working() as progress, ExitStack() as cleanup:
         from fairstakes.fitting.passes import connect
         from fairstakes.study.study import Study
@@ -155,7 +161,7 @@ def score(
     decimal: Decimal = None,
     missing: Missing = None,
 ) -> None:
-    """Decide on new applicants with a saved rule: one row out for each row in."""
+    """Decide on new applicants with a saved rule."""
     with _working() as progress:
         from fairstakes.study.decisions import write_decisions
 
@@ -228,6 +234,9 @@ def _reading(
 
 def _say(text: str, style: str = "", *, stderr: bool = False) -> None:
     """Users' names stay text: no markup is read, and no control character reaches the terminal."""
+    from rich.console import Console
+    from rich.text import Text
+
     console = Console(stderr=stderr)
     plain = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
     plain = plain.encode(console.encoding, "replace").decode(console.encoding)
@@ -237,6 +246,9 @@ def _say(text: str, style: str = "", *, stderr: bool = False) -> None:
 @contextmanager
 def _working() -> Iterator[Callable[[str], None]]:
     """Show progress on a terminal, and turn a user's mistake or Ctrl-C into one message and an exit code."""
+    from rich.console import Console
+    from rich.text import Text
+
     console = Console(stderr=True)
     status = console.status(Text("Starting"))
 

@@ -108,7 +108,9 @@ class EffortFairClassifier(BinaryLinearClassifier):
         if np.ptp(outcome.favourable[weights > 0].astype(int)) == 0:
             raise InputError("sample_weight leaves only one class in y. A rule is learnt from both.")
         keys, shares = row_keys(int(seed), 0, 0, len(weights)), np.ones(len(weights))
-        rows = Rows(features.T, outcome.favourable * 1.0, weights, shares, keys, groups.codes, groups.names)
+        rows = Rows(
+            features.T, outcome.favourable.astype(float), weights, shares, keys, groups.codes, groups.names
+        )
         population = Population.of(rows if weights.all() else rows[weights > 0])
         compared = comparable_groups(population, self.min_group_size)
         fitted = fit(

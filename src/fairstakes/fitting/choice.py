@@ -51,13 +51,13 @@ class Choice:
 class Chooser:
     def __init__(self, frontier: Frontier, measure: Measure, bootstrap: Bootstrap | None) -> None:
         self._frontier, self.measure, self._bootstrap = frontier, measure, bootstrap
-        self._length = float(np.linalg.norm(frontier.unconstrained))
+        self.length = float(np.linalg.norm(frontier.unconstrained))
         self.baseline = float(self.gaps(frontier.unconstrained[None])[0])
         self.has_gap = self.baseline > self._gap_from_rounding()
         self.grid = self._lay_grid()
 
     def judge(self, rules: Floats, tolerances: Floats) -> list[Candidate]:
-        rules = at_length(rules, self._length)
+        rules = at_length(rules, self.length)
         gaps = self.gaps(rules)
         if self._bootstrap:
             limits = self._bootstrap.limits(rules)
@@ -134,7 +134,7 @@ class Chooser:
         rules = np.vstack([self._frontier.unconstrained, self._frontier.rules(tolerances[1:])])
         directions = at_length(rules, 1)
         turns = np.r_[True, np.linalg.norm(np.diff(directions, axis=0), axis=1) > 1e-7]
-        kept = turns & (np.linalg.norm(rules, axis=1) > 1e-6 * self._length)
+        kept = turns & (np.linalg.norm(rules, axis=1) > 1e-6 * self.length)
         return self.judge(rules[kept], tolerances[kept])
 
     def gaps(self, rules: Floats) -> Floats:

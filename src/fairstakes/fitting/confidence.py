@@ -67,7 +67,7 @@ class Bootstrap:
 
     def _worst_gap(self, model: Model, rule: Floats) -> Floats:
         efforts = model.desirable_efforts(rule[..., None, :])[..., 0, :, :]
-        return self.measure.gaps(efforts, model.assumptions.groups).max(axis=-1)
+        return np.asarray(self.measure.gaps(efforts, model.assumptions.groups).max(axis=-1))
 
     def _upper(self, values: Floats) -> Floats:
         return upper_quantile(values, self.confidence)
@@ -76,7 +76,7 @@ class Bootstrap:
 def upper_quantile(draws: Floats, confidence: float) -> Floats:
     """What one more draw stays under, with that chance."""
     rank = min(int(np.ceil(confidence * (len(draws) + 1) - 1e-9)), len(draws))
-    return np.sort(draws, axis=0)[rank - 1]
+    return np.asarray(np.sort(draws, axis=0)[rank - 1])
 
 
 def gap_errors(measure: Measure, efforts: Floats, perturbed: Floats, groups: Names) -> Floats:

@@ -136,7 +136,7 @@ def regression(
 
 def _inverse(hessian: Floats) -> Floats:
     """Of collinear features' many least-squares fits, this gives the shortest."""
-    return np.linalg.pinv(hessian, rcond=1e-11, hermitian=True)
+    return np.asarray(np.linalg.pinv(hessian, rcond=1e-11, hermitian=True), dtype=np.float64)
 
 
 def _block_sums(pivot: Units, start: Floats, binary: bool, slots: Ints, blocks: int, rows: Rows) -> Summary:

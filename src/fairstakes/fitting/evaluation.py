@@ -7,6 +7,7 @@ more distinct scores than edges, and beyond that each bin holds too few people t
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -61,7 +62,7 @@ def _edges(scores: Floats) -> Floats:
         return ranking.edges
     # Edges on both sides of evenly spaced people, so that a crowd on one score gets a bin to itself.
     marks = np.sort(ranking.levels)[:: len(scores) // (_MOST_EDGES // 2)]
-    return ranking.edges[np.unique(np.clip([marks - 1, marks], 0, len(ranking.edges) - 1))]
+    return ranking.edges.take(np.unique(np.clip(np.append(marks - 1, marks), 0, len(ranking.edges) - 1)))
 
 
 def _summarise(scorers: Scorers, edges: list[Floats], centre: float, rows: Rows) -> Summary:
@@ -70,7 +71,7 @@ def _summarise(scorers: Scorers, edges: list[Floats], centre: float, rows: Rows)
     favourable = rows.outcome.astype(np.intp) if scorers.lines is None else 0
     cells = ((rows.groups * 2 + favourable) * 2 + approved[0]) * 2
     shape = (len(scores), len(rows.names), 2, 2, 2)
-    counts = tuple(
+    counts: tuple[Any, ...] = tuple(
         np.stack([np.bincount(cells + decisions, amounts, 8 * shape[1]) for decisions in approved]).reshape(
             shape
         )

@@ -29,9 +29,9 @@ class Model:
     @classmethod
     def of(cls, estimate: Estimate, assumptions: Assumptions) -> Self:
         edges = causal_weights(assumptions.edges, estimate.moments.correlation)
-        contribution = np.eye(len(assumptions.features))
+        contribution: Floats = np.eye(len(assumptions.features))
         if assumptions.edges.any():
-            contribution = np.linalg.inv(contribution - edges.mT)
+            contribution = np.asarray(np.linalg.inv(contribution - edges.mT), dtype=np.float64)
         projections = _projections(estimate.moments.second_moments, assumptions)
         return cls(assumptions, estimate, edges, contribution, projections)
 
@@ -109,4 +109,4 @@ def _projections(second_moments: Floats, assumed: Assumptions) -> Floats:
 
 
 def _into_ball(rule: Floats) -> Floats:
-    return rule / np.maximum(1, np.linalg.norm(rule, axis=-1, keepdims=True))
+    return np.asarray(rule / np.maximum(1, np.linalg.norm(rule, axis=-1, keepdims=True)))

@@ -41,9 +41,9 @@ class Ranking:
         return float(np.r_[self.lowest - 1, self.edges, self.highest + 1][nearest])
 
 
-def share_below(weights: Floats) -> Floats:
+def share_below(weights: Floats | Ints) -> Floats:
     """For each level, the share of the weight that lies below it, ties counting half."""
-    return (np.cumsum(weights) - weights / 2) / weights.sum()
+    return np.asarray((np.cumsum(weights) - weights / 2) / weights.sum())
 
 
 def performance(scores: Floats, rows: Rows, *, binary: bool) -> tuple[float, Floats]:

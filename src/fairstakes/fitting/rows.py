@@ -20,7 +20,7 @@ _PER_ROW = ("features", "outcome", "weights", "shares", "keys", "groups")
 
 
 def held_out_by_chance(keys: Keys, share: float) -> Bools:
-    return keys & np.uint64(2**_HOLDOUT_BITS - 1) < round(share * 2**_HOLDOUT_BITS)
+    return np.less(keys & np.uint64(2**_HOLDOUT_BITS - 1), round(share * 2**_HOLDOUT_BITS))
 
 
 def batch_size(features: int) -> int:

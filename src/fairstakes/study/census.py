@@ -179,7 +179,7 @@ def _check_usable(settings: Settings, tally: Tally, source: str) -> None:
         raise InputError(
             f"data.holdout: no row of {source} meets the condition. Mend it, or write 0 for none."
         )
-    _, weight, good = sum(amounts for (held, _), amounts in tally.amounts.items() if not held)
+    _, weight, good = np.sum([amounts for (held, _), amounts in tally.amounts.items() if not held], axis=0)
     if favourable and not 0 < good < weight:
         raise DataError(
             f"{source}: {'every' if good else 'no'} fitted row has a favourable outcome, and a rule is learnt "

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -35,16 +36,16 @@ def contenders(fit: Fit, rows: Rows) -> Iterator[Applied]:
 
     unconstrained = linear("Unconstrained rule", fit.choice.path[0].rule)
     yield unconstrained
-    yield linear("Effort-fair rule", fit.choice.chosen.rule)
+    yield linear("Chosen rule", fit.choice.chosen.rule)
 
     sample = fit.population.sample
     compared = fit.blocks.slots[sample.groups] >= 0
     features, peers = fit.standardised[:, compared], sample[compared]
     if not fit.population.binary or np.ptp(peers.outcome) == 0:
         return
-    shared = {"sensitive_features": peers.groups, "sample_weight": peers.weights}
+    shared: dict[str, Any] = {"sensitive_features": peers.groups, "sample_weight": peers.weights}
     path = fair_svm_path(features.T, peers.outcome, tolerances=[np.inf, 0], **shared)
-    yield from map(linear, ("SVM", "Fair SVM"), path.coefs)
+    yield from map(linear, ("Support vector machine", "Fair support vector machine"), path.coefs)
 
     rule = fit.choice.path[0].rule
     thresholds = fit_thresholds(rule @ features, peers.outcome, constraint="demographic_parity", **shared)

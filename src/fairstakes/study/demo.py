@@ -47,7 +47,7 @@ def simulated_lender(rows: int = 20_000, seed: int = 0) -> pa.Table:
     for name, causes in CAUSES.items():
         inherited = sum(weight * traits[cause] for cause, weight in causes.items())
         traits[name] = inherited + np.sqrt(1 - np.var(inherited)) * noise(name)
-    log_odds = 1.4 + sum(weight * traits[name] for name, weight in _LOG_ODDS.items())
+    log_odds = 1.4 + np.sum([weight * traits[name] for name, weight in _LOG_ODDS.items()], axis=0)
     income = 46_000 * np.exp(0.2 * traits["education"] + 0.15 * traits["years_employed"] + 0.3 * noise())
     income *= np.where(female, 0.87, 1)
     limit = np.round(0.15 * income + 500, -2)

@@ -35,9 +35,9 @@ def figure(value: float, *, people: float = np.inf) -> float | None:
     return float(value) if np.isfinite(value) and people >= SMALLEST_CELL else None
 
 
-def head_count(amount: float, people: float) -> float | None:
-    """That nobody is in a cell gives nobody away."""
-    return figure(amount, people=people) if people else 0.0
+def of_some(amount: float, people: float, *, among: float) -> float | None:
+    """A figure for some people in a cell. That it holds none of them gives nobody away, if the cell is large."""
+    return figure(amount, people=people or among)
 
 
 def describe_rules(
@@ -61,9 +61,9 @@ def describe_rules(
         first, second = fit.frontier.game.worst_pair(candidate.rule, fit.chooser.measure)
         described.append(
             document.Rule(
-                tolerance=point and point.tolerance,
-                loss=point and point.loss,
-                duality_gap=point and figure(point.duality_gap),
+                tolerance=point.tolerance if point else None,
+                loss=point.loss if point else None,
+                duality_gap=figure(point.duality_gap) if point else None,
                 gap=candidate.gap,
                 gap_low=figure(candidate.gap_low) if fit.target.confidence else None,
                 gap_high=figure(candidate.gap_high) if fit.target.confidence else None,
@@ -114,7 +114,7 @@ def _outcomes(evaluation: Evaluation, at: int, names: list[str]) -> dict[str, do
             approval_high=figure(approval.high[group], people=size),
             true_positive_rate=figure(audit["true_positive_rate"].value[group], people=favourable),
             false_positive_rate=figure(audit["false_positive_rate"].value[group], people=unfavourable),
-            gained=head_count(moved[0, 1], heads[0, 1]) if size >= SMALLEST_CELL else None,
-            lost=head_count(moved[1, 0], heads[1, 0]) if size >= SMALLEST_CELL else None,
+            gained=of_some(moved[0, 1], heads[0, 1], among=size),
+            lost=of_some(moved[1, 0], heads[1, 0], among=size),
         )
     return outcomes

@@ -17,6 +17,8 @@ from fairstakes.study.features import feature_fields, feature_matrix, owners
 from fairstakes.study.membership import GroupKey, Membership, group_fields, membership_of
 from fairstakes.study.settings import Settings
 
+MOST_LABELS = 1000
+
 
 @dataclass
 class Tally:
@@ -31,6 +33,8 @@ class Tally:
     outcomes: Counter[str] = field(default_factory=Counter)
     # By (held out, group): people, then weight, then weight times outcome.
     amounts: dict[tuple[bool, GroupKey], Floats] = field(default_factory=dict)
+    # The folded labels of each feature that has categories, until there are too many to list.
+    labels: dict[str, set[str]] = field(default_factory=dict)
     checksum: int = 0
 
     def add(self, other: "Tally") -> None:
@@ -38,6 +42,9 @@ class Tally:
             setattr(self, name, getattr(self, name) + getattr(other, name))
         for cell, amounts in other.amounts.items():
             self.amounts[cell] = self.amounts.get(cell, 0) + amounts
+        for name, labels in other.labels.items():
+            if len(self.labels.setdefault(name, set())) <= MOST_LABELS:
+                self.labels[name] |= labels
 
 
 @dataclass(frozen=True)
@@ -81,6 +88,12 @@ def encode(settings: Settings, part_index: int, part_name: str, batch: Batch) ->
             for key, count in membership.counts(dropped):
                 tally.left_out[reason, key] = count
             used &= ~dropped
+
+    for name, feature in settings.features.items():
+        if feature.categories:
+            cells = columns[f"features.{name}"]
+            present = np.flatnonzero(np.bincount(cells.codes[used] + 1)[1:])
+            tally.labels[name] = {fold(cells.names[code]) for code in present}
 
     keys = _keys(settings.data.seed, part_index, batch)
     holdout = settings.data.holdout

@@ -25,7 +25,7 @@ Said = Iterator[tuple[str, str]]
 
 def findings_of(document: Document, settings: Settings, fit: Fit) -> list[Finding]:
     cautions = [
-        *_of_the_rule(document),
+        *_of_the_rule(document, fit.choice.chosen.least_reduction),
         *_of_the_features(document, settings, fit),
         *_of_the_groups(document, fit),
     ]
@@ -53,13 +53,15 @@ def _alerts(document: Document, fit: Fit) -> Said:
     elif reason == "chance" and fit.chance:
         yield (
             "chance",
-            f"The gap cannot be told from chance: it is {gap_text(base.gap)}, and shuffled groups would show up to "
-            f"{gap_text(fit.chance.gap)}. A rule fitted to close it would be fitting noise.",
+            f"The gap cannot be told from chance: it is {gap_text(document, base.gap)}, and shuffled groups "
+            f"would show up to {gap_text(document, fit.chance.gap)}. To close it would be to fit noise.",
         )
     if reason == "thin":
         best = fit.choice.chosen
         supported = (
-            f"a gap of at most {gap_text(best.gap_high)}" if np.isfinite(best.gap_high) else "no limit"
+            f"a gap of at most {gap_text(document, best.gap_high)}"
+            if np.isfinite(best.gap_high)
+            else "no limit"
         )
         if target.kind == "reduce_by":
             supported = f"a cut of {best.least_reduction:.0%}" if best.least_reduction > 0 else "no sure cut"
@@ -72,7 +74,7 @@ def _alerts(document: Document, fit: Fit) -> Said:
         yield (
             "target-missed",
             f"Target not met: no rule on the frontier reaches {target_text(document)}. The nearest is chosen, "
-            f"with a gap of {gap_text(chosen.gap)}.",
+            f"with a gap of {gap_text(document, chosen.gap)}.",
         )
     elif not target.met:
         yield "target-missed", f"Target not met: the data cannot show {target_text(document)}."
@@ -84,7 +86,7 @@ def _alerts(document: Document, fit: Fit) -> Said:
         )
 
 
-def _of_the_rule(document: Document) -> Said:
+def _of_the_rule(document: Document, least_reduction: float) -> Said:
     base, chosen, metric = document.frontier[0], document.frontier[document.chosen], document.metric
     if document.target.confidence and chosen.gap_high is None:
         yield (
@@ -107,7 +109,7 @@ def _of_the_rule(document: Document) -> Said:
     if names := [document.features[at].name for at in np.flatnonzero(flipped)]:
         yield (
             "sign-change",
-            f"The coefficient changed sign for {listed(names)}. Set sign on a feature to forbid that.",
+            f"The coefficient changed sign for {listed(names)}. A feature's sign setting can forbid that.",
         )
     was, now = base.approval_ratio, chosen.approval_ratio
     if was is not None and now is not None and now < was - _SLIGHT_RATIO:
@@ -127,11 +129,30 @@ def _of_the_rule(document: Document) -> Said:
             "The gap closes partly by levelling down: every group is pushed to less worthwhile effort, "
             f"and none keeps more than {max(kept):.0%} of it.",
         )
+    if document.target.confidence and document.target.met and least_reduction <= 0:
+        yield "unsure-cut", "The cut is within sampling error: in the population, the gap may be no smaller."
+    if fragile := _fragile(document, costs=False):
+        yield "fragile", f"The gain rests on an assumption. {fragile}"
     if all(outcome.gained == 0 for outcome in chosen.outcomes.values()):
         yield (
             "nobody-gains",
             "Nobody gains: the chosen rule approves no one whom the unconstrained rule refuses.",
         )
+
+
+def _fragile(document: Document, *, costs: bool) -> str:
+    """The changed assumption under which the chosen rule keeps least of its gain, if that is under half."""
+    gain = document.frontier[document.chosen].reduction or 0
+    cuts = {
+        case.change: 1 - case.chosen_gap / case.unconstrained_gap
+        for case in document.sensitivity
+        if case.change.startswith("Costs") == costs and case.unconstrained_gap > 1e-9
+    }
+    change = min(cuts, key=cuts.__getitem__, default=None)
+    if change is None or not document.chosen or cuts[change] >= gain / 2:
+        return ""
+    effect = f"cuts the gap by only {cuts[change]:.0%}" if cuts[change] > 0 else "does not cut the gap"
+    return f"With “{change}”, the chosen rule {effect}."
 
 
 def _of_the_features(document: Document, settings: Settings, fit: Fit) -> Said:
@@ -155,7 +176,10 @@ def _of_the_features(document: Document, settings: Settings, fit: Fit) -> Said:
     )
     if true > _TOO_GOOD:
         strongest = document.features[np.abs(fit.model.true_rule).argmax()].name
-        yield "separable", f"The features predict the outcome almost perfectly. {strongest} may give it away."
+        yield (
+            "separable",
+            f"The features predict the outcome almost perfectly. “{strongest}” may give it away.",
+        )
     if true - unconstrained > 0.01:
         yield (
             "weak-baseline",
@@ -166,9 +190,9 @@ def _of_the_features(document: Document, settings: Settings, fit: Fit) -> Said:
         yield (
             "outliers",
             f"A handful of extreme rows decide what the groups learn: they hold {outliers.share:.0%} of the "
-            f"variance of {outliers.feature}. Clip that feature.",
+            f"variance of “{outliers.feature}”. Clip that feature.",
         )
-    today = document.scorecard and document.scorecard.today.performance
+    today = document.scorecard.today.performance if document.scorecard else None
     if today is not None and today < (0.5 if binary else 1e-3):
         yield (
             "scorecard-reversed",
@@ -191,6 +215,9 @@ def _of_the_groups(document: Document, fit: Fit) -> Said:
 
 
 def _notes(document: Document, settings: Settings) -> Said:
+    # A note only: nearly any gap is swamped when one group finds everything twice as hard.
+    if fragile := _fragile(document, costs=True):
+        yield "costs-matter", f"The gain rests on the costs assumed. {fragile}"
     if settings.groups.probabilities:
         yield (
             "probabilities",

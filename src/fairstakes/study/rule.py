@@ -4,14 +4,16 @@ import json
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Final, Literal, Self
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from fairstakes.arrays import Floats
+from fairstakes.arrays import Bools, Floats
 from fairstakes.data import request
+from fairstakes.data.labels import fold
 from fairstakes.data.table import Table, open_table
 from fairstakes.errors import InputError
 from fairstakes.fitting.passes import in_threads
@@ -23,14 +25,17 @@ from fairstakes.study.settings import Definition, Finite, Reading, Section, vali
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 1
+FORMAT: Final = 1
 _REASONS = 4
+_MOST_QUOTED = 20
 
 
 class Term(Definition):
     """A feature adds `points · (value - mean)` to the score, summed over its categories if it has any."""
 
     fill: Finite | None = None
+    # The other labels that the study saw. A label in neither list cannot be scored; None lets any through.
+    baseline: list[str] | None = None
     points: list[Finite]
     means: list[Finite]
 
@@ -123,14 +128,8 @@ class SavedRule(Section):
         earned = self._points_earned(batch)
         scores = earned.sum(axis=0)
         names = list(self.features)
-        unscored = ~np.isfinite(scores)
-        unscored[list(batch.problems)] = True
-        problems = pa.nulls(batch.size, pa.string())
-        if unscored.any():
-            blanks = np.array([f"{name} is blank" for name in names], dtype=object)
-            texts = blanks[np.isfinite(earned).argmin(axis=0)]
-            texts[list(batch.problems)] = list(batch.problems.values())
-            problems = pa.array(texts, pa.string(), mask=~unscored)
+        problems = self._problems(batch, earned)
+        unscored = np.zeros(batch.size, dtype=bool) if problems is None else problems.astype(bool)
         approved = scores > self.cut_off
         expected = self.calibration.intercept + self.calibration.slope * scores
         columns = [
@@ -141,9 +140,39 @@ class SavedRule(Section):
             pa.array(sigmoid(expected) if self.calibration.gives == "log-odds" else expected, mask=unscored),
             pa.array(["refuse", "approve", "not scored"]).take(np.where(unscored, 2, approved)),
             _reasons(earned, ~approved & ~unscored, names),
-            problems,
+            pa.nulls(batch.size, pa.string()) if problems is None else pa.array(problems, pa.string()),
         ]
         return pa.record_batch(columns, schema=self.schema)
+
+    def _problems(self, batch: request.Batch, earned: Floats) -> NDArray[np.object_] | None:
+        """Why each row cannot be scored, or `None` if every row can."""
+        found: list[tuple[Any, str]] = []
+        for (name, term), points in zip(self.features.items(), earned, strict=True):
+            if (blank := ~np.isfinite(points)).any():
+                found.append((blank, f"{name} is blank"))
+            if term.baseline is not None:
+                cells, known = (
+                    batch.columns[f"features.{name}"],
+                    {*map(fold, term.categories or ()), *term.baseline},
+                )
+                strange = [code for code, label in enumerate(cells.names) if fold(label) not in known]
+                found += [
+                    (
+                        cells.codes == code,
+                        f"{name} is {cells.names[code]!r}, a label that the study never saw",
+                    )
+                    for code in strange[:_MOST_QUOTED]
+                ]
+                if len(strange) > _MOST_QUOTED:
+                    found.append(
+                        (np.isin(cells.codes, strange), f"{name} has a label that the study never saw")
+                    )
+        if not found and not batch.problems:
+            return None
+        problems = np.full(batch.size, None, dtype=object)
+        for rows, problem in reversed([*batch.problems.items(), *found]):
+            problems[rows] = problem
+        return problems
 
     def _points_earned(self, batch: request.Batch) -> Floats:
         """(features, rows), against the average fitted applicant."""
@@ -156,7 +185,7 @@ class SavedRule(Section):
         return np.stack([columns.sum(axis=0) for columns in np.split(earned, ends[:-1])])
 
 
-def _reasons(earned: Floats, refused: Any, names: list[str]) -> pa.Array:
+def _reasons(earned: Floats, refused: Bools, names: list[str]) -> pa.Array:
     """For each refusal, the features that cost the most points against the average applicant, worst first."""
     costs = np.ascontiguousarray(earned[:, refused].T)
     people, combined = np.arange(len(costs)), np.zeros(len(costs), dtype=np.int64)

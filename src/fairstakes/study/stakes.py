@@ -13,7 +13,7 @@ from fairstakes.parity.audit import audit_tally, tally
 from fairstakes.report import document
 from fairstakes.report.document import SMALLEST_CELL
 from fairstakes.study.contenders import Applied, contenders
-from fairstakes.study.describe import figure, head_count
+from fairstakes.study.describe import figure, of_some
 from fairstakes.study.settings import Welfare
 from fairstakes.welfare.bands import income_bands
 from fairstakes.welfare.comparison import stakes_of
@@ -70,9 +70,11 @@ def describe_welfare(settings: Welfare, fit: Fit, rows: Rows) -> document.Welfar
                     name=str(names[code]),
                     people=size,
                     approval_rate=figure(moved.approval_rate_after[at], people=size),
-                    gained=head_count(moved.gained[at], heads.gained[at]) if size >= SMALLEST_CELL else None,
-                    lost=head_count(moved.lost[at], heads.lost[at]) if size >= SMALLEST_CELL else None,
-                    utility_change=head_count(moved.utility_change[at], heads.gained[at] + heads.lost[at]),
+                    gained=of_some(moved.gained[at], heads.gained[at], among=size),
+                    lost=of_some(moved.lost[at], heads.lost[at], among=size),
+                    utility_change=of_some(
+                        moved.utility_change[at], heads.gained[at] + heads.lost[at], among=size
+                    ),
                     share=figure(shares.share[at], people=size),
                     lowest=figure(shares.lowest[at], people=size),
                     highest=figure(shares.highest[at], people=size),
@@ -125,7 +127,7 @@ def _parity(fit: Fit, rows: Rows, approved: Floats) -> dict[str, float | None]:
 def _effort_gap(fit: Fit, rule: Floats | None) -> float | None:
     if rule is None or not rule.any():
         return None
-    return float(fit.chooser.gaps(at_length(rule[None], np.linalg.norm(fit.frontier.unconstrained)))[0])
+    return float(fit.chooser.gaps(at_length(rule[None], fit.chooser.length))[0])
 
 
 def _loans(settings: Welfare, rows: Rows) -> Floats:

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairstakes.report.document import Document, Rule
-from fairstakes.report.numbers import count
+from fairstakes.report.numbers import count, like
 
 _MOST_NAMES = 5
 
 
-def gap_text(gap: float) -> str:
-    return np.format_float_positional(round(gap, 12) + 0.0, precision=3, fractional=False, trim="-")
+def gap_text(document: Document, gap: float) -> str:
+    """To the decimal place that the report uses."""
+    return like([document.frontier[0].gap])(gap)
 
 
 def level(confidence: float | None) -> str:
@@ -19,7 +20,7 @@ def level(confidence: float | None) -> str:
 
 
 def listed(names: Sequence[object]) -> str:
-    shown = [str(name) for name in names[:_MOST_NAMES]]
+    shown = [f"“{name}”" for name in names[:_MOST_NAMES]]
     *first, last = shown + [f"{len(names) - _MOST_NAMES} more"] * (len(names) > _MOST_NAMES)
     return f"{', '.join(first)} and {last}" if first else last
 
@@ -34,72 +35,84 @@ def target_text(document: Document) -> str:
 
 
 def verdict_of(document: Document) -> list[str]:
-    base, chosen = document.frontier[0], document.frontier[document.chosen]
-    rows, metric, target = document.rows, document.metric, document.target
-    where = "held-out" if rows.held_out else "fitted"
-    several = sum(group.role == "compared" for group in document.groups) > 2
     lines = [
-        f"Under the unconstrained rule, the {'widest ' * several}incentive gap{',' * several} between "
-        f"{listed(base.worst_pair)}{',' * several} is {gap_text(base.gap)}{_in_proportion(document, base)}."
+        _the_gap(document),
+        _the_choice(document),
+        _the_cost(document),
+        _today(document),
+        _rows(document),
     ]
-    if document.chosen:
-        limit = (
-            ""
-            if chosen.gap_high is None
-            else f" (at most {gap_text(chosen.gap_high)}{level(target.confidence)})"
-        )
-        moved = f" The widest is then between {listed(chosen.worst_pair)}." * (
-            chosen.worst_pair != base.worst_pair
-        )
-        met = f", and meets the target of {target_text(document)}" * target.met
-        cut = f"by {chosen.reduction or 0:.0%}, to {gap_text(chosen.gap)}"
-        lines.append(f"The chosen rule cuts the gap {cut}{limit}{met}.{moved}")
-    else:
-        lines.append("The unconstrained rule is kept.")
-    if base.performance is not None and chosen.performance is not None:
-        lines.append(
-            f"On {where} rows, {metric} {_change(base.performance, chosen.performance, '.3f')}; "
-            f"{chosen.approval_rate:.1%} are approved{_approval_ratio(base, chosen)}."
-        )
-    if document.scorecard:
-        lines.append(_scorecard(document, document.scorecard.today, document.scorecard.alternative))
-    left_out = f"; {count(rows.read - rows.used)} left out" if rows.read > rows.used else ""
-    held_out = f", {count(rows.held_out)} held out" if rows.held_out else ""
-    lines.append(
-        f"{rows.fitted:,} rows fitted{held_out}{left_out}. "
-        "Costs, desirability, causes and how peers learn are the study's assumptions, not findings."
-    )
-    return lines
+    return [line for line in lines if line]
 
 
-def _in_proportion(document: Document, rule: Rule) -> str:
-    """The gap beside the effort that it is a difference of, where the two share a unit."""
+def _the_gap(document: Document) -> str:
+    base = document.frontier[0]
+    several = sum(group.role == "compared" for group in document.groups) > 2
+    pair, gap = listed(base.worst_pair) + ", the widest pair," * several, gap_text(document, base.gap)
     per_unit = [feature.desirability / feature.scale if feature.scale else 0 for feature in document.features]
-    asked = np.mean([np.abs(rule.effort[group].direct) @ per_unit for group in rule.worst_pair])
-    if document.method.discrepancy != "l1" or not asked or rule.reduction is None:
-        return ""
-    return f": {rule.gap / asked:.0%} of the effort that it asks of them"
+    asked = np.mean([np.abs(base.effort[group].direct) @ per_unit for group in base.worst_pair])
+    # Only the sum of absolute differences shares a unit with effort itself.
+    if document.method.discrepancy != "l1" or base.reduction is None:
+        return f"With no fairness limit, the incentive gap between {pair} is {gap}."
+    return (
+        f"With no fairness limit, the rule pushes {pair} to efforts that differ by {base.gap / asked:.0%}: "
+        f"an incentive gap of {gap}."
+    )
 
 
-def _change(before: float, after: float, style: str) -> str:
-    start, end = format(before, style), format(after, style)
-    return f"is {end}" if start == end else f"goes from {start} to {end}"
+def _the_choice(document: Document) -> str:
+    base, chosen, target = document.frontier[0], document.frontier[document.chosen], document.target
+    if not document.chosen:
+        return "This unconstrained rule is kept."
+    line = f"The chosen rule cuts the gap by {chosen.reduction or 0:.0%}, to {gap_text(document, chosen.gap)}"
+    if chosen.gap_high is not None:
+        line += f" (at most {gap_text(document, chosen.gap_high)}{level(target.confidence)})"
+    if target.met:
+        line += f", and meets the target of {target_text(document)}"
+    if chosen.worst_pair != base.worst_pair:
+        line += f". The widest pair is then {listed(chosen.worst_pair)}"
+    return line + "."
 
 
-def _approval_ratio(base: Rule, chosen: Rule) -> str:
-    if base.approval_ratio is None or chosen.approval_ratio is None:
-        return ""
-    change = _change(base.approval_ratio, chosen.approval_ratio, ".2f")
-    return f", and the approval ratio (lowest group over highest) {change}"
+def _the_cost(document: Document) -> str:
+    base, chosen = document.frontier[0], document.frontier[document.chosen]
+    if base.performance is None or chosen.performance is None:
+        return f"The held-out rows are too few, or too alike, to measure {document.metric}."
+    line = (
+        f"On {'held-out' if document.rows.held_out else 'fitted'} rows, {document.metric} "
+        f"{_change(base.performance, chosen.performance)}; {chosen.approval_rate:.1%} are approved"
+    )
+    if base.approval_ratio is not None and chosen.approval_ratio is not None:
+        change = _change(base.approval_ratio, chosen.approval_ratio)
+        line += f", and the approval ratio (lowest group over highest) {change}"
+    return line + "."
 
 
-def _scorecard(document: Document, today: Rule, alternative: Rule | None) -> str:
+def _today(document: Document) -> str:
     def told(rule: Rule) -> str:
         performance = "" if rule.performance is None else f" at {document.metric} {rule.performance:.3f}"
-        return f"a gap of {gap_text(rule.gap)}{performance}"
+        return f"a gap of {gap_text(document, rule.gap)}{performance}"
 
+    if not document.scorecard:
+        return ""
+    today, alternative = document.scorecard.today, document.scorecard.alternative
     if alternative is None or alternative.gap >= today.gap:
         return f"Today's scorecard has {told(today)}; no rule on the frontier is fairer and performs as well."
     return (
         f"Today's scorecard has {told(today)}; the fairest rule that fits no worse has {told(alternative)}."
     )
+
+
+def _rows(document: Document) -> str:
+    rows = document.rows
+    held_out = f", {count(rows.held_out)} held out" if rows.held_out else ""
+    left_out = f", {count(rows.read - rows.used)} left out" if rows.read > rows.used else ""
+    return (
+        f"{rows.fitted:,} rows fitted{held_out}{left_out}. "
+        "Costs, desirability, causes and how peers learn are the study's assumptions, not findings."
+    )
+
+
+def _change(before: float, after: float) -> str:
+    start, end = f"{before:.3f}", f"{after:.3f}"
+    return f"is {end}" if start == end else f"goes from {start} to {end}"

@@ -18,9 +18,9 @@ from fairstakes.study.features import owners
 from fairstakes.study.findings import findings_of
 from fairstakes.study.membership import UNKNOWN_NAME
 from fairstakes.study.results import Chosen, Results
-from fairstakes.study.rule import FORMAT, Calibration, Promise, SavedRule, Term
 from fairstakes.study.scorecard import place_scorecard
-from fairstakes.study.settings import Reading, Settings
+from fairstakes.study.settings import Settings
+from fairstakes.study.shipping import saved_rule_of
 from fairstakes.study.verdict import verdict_of
 
 _LIBRARIES = ("fairstakes", "numpy", "scipy", "duckdb", "clarabel")
@@ -42,6 +42,12 @@ def write_up(
     entries = [*map(Entry, choice.path, points), *(placed.entries if placed else ())]
     rules = describe_rules(fit, census.reported, entries, directions)
     frontier, others = rules[: len(points)], rules[len(points) :]
+    scorecard = None
+    if placed:
+        today, *alternative = others
+        scorecard = document.Scorecard(
+            today=today, linear_fit=placed.linear_fit, alternative=next(iter(alternative), None)
+        )
 
     figures = document.Document(
         title=title,
@@ -59,8 +65,7 @@ def write_up(
             document.Sensitivity(change=change, unconstrained_gap=before, chosen_gap=after)
             for change, (before, after) in gaps_under_other_assumptions(fit).items()
         ],
-        scorecard=placed
-        and document.Scorecard(today=others[0], linear_fit=placed.linear_fit, alternative=[*others, None][1]),
+        scorecard=scorecard,
         welfare=welfare,
         rows=_rows(census),
         method=document.Method(
@@ -68,7 +73,7 @@ def write_up(
             discrepancy=settings.fairness.discrepancy,
             learning=model.assumptions.learning(),
             exact=fit.frontier.exact,
-            chance_gap=fit.chance and fit.chance.gap,
+            chance_gap=fit.chance.gap if fit.chance else None,
             prediction_error=fit.frontier.game.prediction_error(choice.chosen.rule),
             bounds=points[choice.position].bounds,
             files=[part.description for part in table.parts],
@@ -82,7 +87,7 @@ def write_up(
     )
     candidate, at_most = choice.chosen, frontier[choice.position].gap_high
     chosen = Chosen(candidate.rule, candidate.tolerance, candidate.gap, at_most, choice.target_met)
-    return Results(fit.frontier, chosen, told, _saved_rule(settings, census, fit, told), inputs)
+    return Results(fit.frontier, chosen, told, saved_rule_of(settings, census, fit, told), inputs)
 
 
 def _features(settings: Settings, fit: Fit) -> list[document.Feature]:
@@ -166,44 +171,3 @@ def _as_toml(settings: Settings) -> str:
         # The report is sent on, and the analyst's folders are no part of it.
         content["data"]["path"] = [Path(path).name for path in settings.data.path]
     return tomli_w.dumps(content)
-
-
-def _saved_rule(settings: Settings, census: Census, fit: Fit, told: document.Document) -> SavedRule:
-    rule, figures = fit.choice.chosen.rule, told.frontier[told.chosen]
-    scores, owner = rule @ fit.standardised, np.array(owners(settings.features))
-    intercept, slope = fit.calibration(scores)
-    return SavedRule(
-        format=FORMAT,
-        written_by=f"fairstakes {told.method.versions['fairstakes']}",
-        id=settings.data.id,
-        reading=Reading(**settings.data.model_dump(include=set(Reading.model_fields) - {"sheet"})),
-        features={
-            name: Term(
-                value=feature.value or name,
-                categories=feature.categories,
-                # JSON has no infinity; the largest float clips the same.
-                clip=feature.clip and np.nan_to_num(feature.clip).tolist(),
-                fill=census.medians[name] if feature.fill == "median" else feature.fill,
-                points=fit.points(rule)[owner == name].tolist(),
-                means=fit.model.units.mean[owner == name].tolist(),
-            )
-            for name, feature in settings.features.items()
-        },
-        cut_off=fit.cut_off(scores),
-        calibration=Calibration(
-            gives="log-odds" if fit.population.binary else "outcome", intercept=intercept, slope=slope
-        ),
-        promise=Promise(
-            objective=told.method.objective,
-            discrepancy=told.method.discrepancy,
-            target=told.target.kind,
-            value=told.target.value,
-            confidence=told.target.confidence,
-            target_met=told.target.met,
-            groups=[group.name for group in told.groups if group.role == "compared"],
-            gap=figures.gap,
-            gap_at_most=figures.gap_high,
-            approval_rate=fit.approval_rate,
-        ),
-        fingerprint=told.method.fingerprint,
-    )

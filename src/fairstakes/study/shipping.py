@@ -1,0 +1,60 @@
+"""From the chosen rule to the file that ships it."""
+
+import numpy as np
+
+from fairstakes.data.labels import fold
+from fairstakes.fitting.fit import Fit
+from fairstakes.report.document import Document
+from fairstakes.study.census import Census
+from fairstakes.study.encoding import MOST_LABELS
+from fairstakes.study.features import owners
+from fairstakes.study.rule import FORMAT, Calibration, Promise, SavedRule, Term
+from fairstakes.study.settings import Reading, Settings
+
+
+def saved_rule_of(settings: Settings, census: Census, fit: Fit, told: Document) -> SavedRule:
+    rule, figures = fit.choice.chosen.rule, told.frontier[told.chosen]
+    scores, owner = rule @ fit.standardised, np.array(owners(settings.features))
+    intercept, slope = fit.calibration(scores)
+    return SavedRule(
+        format=FORMAT,
+        written_by=f"fairstakes {told.method.versions['fairstakes']}",
+        id=settings.data.id,
+        reading=Reading(**settings.data.model_dump(include=set(Reading.model_fields) - {"sheet"})),
+        features={
+            name: Term(
+                value=feature.value or name,
+                categories=feature.categories,
+                baseline=_baseline(feature.categories, census.tally.labels.get(name, set())),
+                # JSON has no infinity; the largest float clips the same.
+                clip=feature.clip and np.nan_to_num(feature.clip).tolist(),
+                fill=census.medians[name] if feature.fill == "median" else feature.fill,
+                points=fit.points(rule)[owner == name].tolist(),
+                means=fit.model.units.mean[owner == name].tolist(),
+            )
+            for name, feature in settings.features.items()
+        },
+        cut_off=fit.cut_off(scores),
+        calibration=Calibration(
+            gives="log-odds" if fit.population.binary else "outcome", intercept=intercept, slope=slope
+        ),
+        promise=Promise(
+            objective=told.method.objective,
+            discrepancy=told.method.discrepancy,
+            target=told.target.kind,
+            value=told.target.value,
+            confidence=told.target.confidence,
+            target_met=told.target.met,
+            groups=[group.name for group in told.groups if group.role == "compared"],
+            gap=figures.gap,
+            gap_at_most=figures.gap_high,
+            approval_rate=fit.approval_rate,
+        ),
+        fingerprint=told.method.fingerprint,
+    )
+
+
+def _baseline(categories: list[str] | None, seen: set[str]) -> list[str] | None:
+    if categories is None or len(seen) > MOST_LABELS:
+        return None
+    return sorted(seen - set(map(fold, categories)))

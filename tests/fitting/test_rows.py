@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+
+from fairstakes.fitting.rows import Sample, held_out_by_chance
+from tests.fitting.populations import random_rows
+
+
+def sampled(rows, batch, size=500):
+    sample = Sample(4)
+    sample.size = size
+    for start in range(0, len(rows), batch):
+        sample.add(rows[start : start + batch])
+    return sample
+
+
+@pytest.mark.parametrize("batch", [7, 400, 5000])
+def test_the_sample_is_the_rows_with_the_smallest_keys(batch):
+    rows = random_rows()
+    sample = sampled(rows, batch)
+    np.testing.assert_array_equal(sample.rows().features, rows[rows.keys < np.sort(rows.keys)[500]].features)
+    assert not sample.whole
+
+
+def test_merged_samples_equal_one_sample():
+    rows = random_rows()
+    first = sampled(rows[:100], 30)
+    first.merge(sampled(rows[100:], 700))
+    np.testing.assert_array_equal(first.rows().keys, sampled(rows, 3000).rows().keys)
+
+
+def test_a_small_table_is_sampled_whole():
+    sample = sampled(random_rows(500), 64)
+    assert sample.whole
+    assert len(sample.rows()) == 500
+
+
+def test_hold_out_blocks_and_sample_are_unrelated():
+    rows = random_rows(60_000)
+    held = held_out_by_chance(rows.keys, 0.25)
+    assert held.mean() == pytest.approx(0.25, abs=0.01)
+    correlations = np.corrcoef([held, rows.blocks(64), rows.keys.astype(float)])
+    np.testing.assert_allclose(correlations, np.eye(3), atol=0.02)
