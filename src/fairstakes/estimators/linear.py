@@ -44,7 +44,8 @@ class BinaryLinearClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
     ) -> tuple[Floats, NDArray[Any], Floats]:
         """Features, labels and weights as arrays, whose rows match the groups'. Sets `classes_`."""
         # A fit that fails must not leave the last fit's rule beside this one's labels.
-        vars(self).pop("coef_", None)
+        if hasattr(self, "coef_"):
+            del self.coef_
         with _as_input_error():
             features, labels = validate_data(self, X, y, dtype=np.float64)
             check_classification_targets(labels)

@@ -29,8 +29,9 @@ from fairstakes.arrays import (
 )
 from fairstakes.errors import InputError
 from fairstakes.parity.svm_path import ONE_DECISION, SVMPath, SVMPoint
-from fairstakes.solvers.svm import Solution, Solver, Terms
+from fairstakes.solvers.svm import Solution, Solver
 from fairstakes.solvers.svm_rows import sum_by
+from fairstakes.solvers.svm_terms import Terms
 
 Penalty = Literal["absolute", "squared"]
 DEFAULT_POINTS = 20
@@ -63,7 +64,7 @@ def fair_svm_path(
         np.inf if tolerances is None else tolerances, 0 if strengths is None else strengths
     )
     penalised = settings[:, 1].any()
-    fair = automatic or penalised or np.isfinite(settings[:, 0]).any()
+    fair = bool(automatic or penalised or np.isfinite(settings[:, 0]).any())
     table = _Table.checked(X, y, sensitive_features, sample_weight, pos_label, needs_groups=fair)
 
     covariances = table.covariances
@@ -139,7 +140,8 @@ class _Table:
     def covariances(self) -> Floats:
         """A row for each group: the covariance of its indicator with each feature."""
         totals, sums = self._sums(self.weights)
-        return (sums - np.outer(totals, sums.sum(axis=0)) / totals.sum()) / totals.sum()
+        covariances: Floats = (sums - np.outer(totals, sums.sum(axis=0)) / totals.sum()) / totals.sum()
+        return covariances
 
     def contrasts(self) -> Floats:
         """A row for each label and group: the group's mean features less those of everyone else."""
@@ -156,13 +158,13 @@ class _Table:
         return np.vstack(blocks)
 
     def points(self, solutions: list[Solution], settings: Floats) -> Iterator[SVMPoint]:
-        codes, weights = self.groups.codes, self.weights
-        totals = np.bincount(codes, weights)
+        weights = self.weights
+        totals = self.groups.sums(weights)
         compared = len(totals) > 1
         scores = np.array([solution.coef for solution in solutions]) @ self.X.T
         for solution, score, (tolerance, strength) in zip(solutions, scores, settings.tolist(), strict=True):
             positive = score + solution.intercept > 0
-            rates = np.bincount(codes, weights * positive) / totals
+            rates = self.groups.sums(weights * positive) / totals
             yield SVMPoint(
                 coef=solution.coef,
                 intercept=solution.intercept,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fairstakes.arrays import Floats, as_floats
+from fairstakes.arrays import Floats, as_floats, as_text
 from fairstakes.errors import InputError
 
 if TYPE_CHECKING:
@@ -96,8 +96,7 @@ class SVMPath:
         return curves(rows, x="x", y="share", x_title=x_title, y_title="Share of rows", colour="measure")
 
     def __repr__(self) -> str:
-        table = self.to_frame().to_string(max_rows=30, float_format="{:.4g}".format)
-        return f"SVMPath: a positive margin means {self.classes.tolist()[1]!r}\n{table}"
+        return f"SVMPath: a positive margin means {self.classes.tolist()[1]!r}\n{as_text(self.to_frame())}"
 
     def _column(self, name: str) -> NDArray[Any]:
         return np.array([getattr(point, name) for point in self.points])

@@ -4,6 +4,7 @@ A row is `sign · (x − centre, 1)`, so that its margin under a rule `(coef, in
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -18,14 +19,14 @@ BLOCK = 1024
 class Rows:
     values: Floats
     costs: Floats
-    # Each column's standard deviation, or 1 where it is constant.
+    # Each feature's spread about the centre, or 1 where it is constant.
     scales: Floats
     # How far each row's margin moves when the rule does: far, for an outlier or a rare category.
     reach: Floats
 
     @classmethod
-    def merged(cls, X: Floats, centre: Floats, signs: Floats, costs: Floats) -> "Rows":
-        """Each distinct row once, in an order of its own, so that repeats and weights give the same problem."""
+    def merged(cls, X: Floats, centre: Floats | float, signs: Floats, costs: Floats) -> "Rows":
+        """Each distinct row once, in an order of its own, so that repeats and weights are one problem."""
         distinct, costs = _merge(X, signs, costs)
         values = np.empty((len(distinct), X.shape[1] + 1))
         values[:, -1] = signs[distinct]
@@ -33,12 +34,17 @@ class Rows:
             block = values[start : start + BLOCK]
             np.multiply(X[distinct[start : start + BLOCK]] - centre, block[:, -1:], out=block[:, :-1])
         variances = np.einsum("ij,ij->j", values, values) / len(values)
-        scales = np.sqrt(np.where(variances > 0, variances, 1))
-        return cls(values, costs, scales, np.sqrt(np.einsum("ij,ij,j->i", values, values, scales**-2)))
+        variances[variances < np.finfo(float).tiny] = 1
+        reach = np.sqrt(np.einsum("ij,ij,j->i", values, values, 1 / variances))
+        return cls(values, costs, np.sqrt(variances[:-1]), reach)
+
+    @cached_property
+    def signs(self) -> Floats:
+        return self.values[:, -1].copy()
 
     def sample(self, count: int) -> "Rows":
         """About this many rows, half from each class, whose costs stand for everyone's."""
-        classes = (self.values[:, -1] > 0).astype(np.intp)
+        classes = (self.signs > 0).astype(np.intp)
         importance = self.costs * self.reach
         chances = np.minimum(count / 2 * importance / np.bincount(classes, importance)[classes], 1)
         drawn = np.flatnonzero(np.random.default_rng(count).random(len(chances)) < chances)
@@ -46,16 +52,24 @@ class Rows:
 
     def pooled(self, apart: Bools, inside: Bools) -> tuple[Floats, Floats]:
         """The rows kept `apart`, then the others' means by class and side of the margin; and their costs."""
-        totals, sums = sum_by(2 * (self.values[:, -1] > 0) + inside, self.costs * ~apart, self.values)
+        if apart.all():
+            return self.values, self.costs
+        totals, sums = sum_by(2 * (self.signs > 0) + inside, self.costs * ~apart, self.values)
         means = sums[totals > 0] / totals[totals > 0, None]
         return np.vstack([self.values[apart], means]), np.concatenate([self.costs[apart], totals[totals > 0]])
 
 
 def sum_by(codes: Ints, weights: Floats, values: Floats) -> tuple[Floats, Floats]:
     """For each code, its rows' total weight and their weighted sum."""
-    totals = np.bincount(codes, weights)
+    totals = np.asarray(np.bincount(codes, weights), dtype=np.float64)
     members = csc_array((weights, codes, np.arange(len(codes) + 1)), shape=(len(totals), len(codes)))
-    return np.asarray(totals, dtype=np.float64), members @ values
+    return totals, members @ values
+
+
+def row_space(matrix: Floats) -> Floats:
+    """Orthonormal columns that span the matrix's rows: at least one, so that there is a rule to fit."""
+    vectors, lengths, _ = np.linalg.svd(matrix.T, full_matrices=False)
+    return vectors[:, : max(np.count_nonzero(lengths > 1e-14 * lengths[0]), 1)]
 
 
 def _merge(X: Floats, signs: Floats, costs: Floats) -> tuple[Ints, Floats]:
