@@ -11,7 +11,7 @@ from fairstakes.effort.discrepancies import L1, Ellipsoid, SquaredL2
 from fairstakes.effort.methods import Limit
 from fairstakes.effort.objectives import PredictionError
 from fairstakes.solvers.ball import Goal, Solution, Solver, lengths
-from fairstakes.solvers.continuation import Continuation, solve_in_span, walls_in_span
+from fairstakes.solvers.continuation import Continuation, facets_in_span, solve_in_span
 from fairstakes.solvers.forms import Forms
 from fairstakes.solvers.sqp import Cost, Iterate, Search
 from fairstakes.solvers.steps import Cone, Polytope
@@ -53,7 +53,11 @@ class QuadraticSearch(_Pointwise):
     def _solve_one(self, tolerance: float) -> Solution:
         if self._asks_equality(tolerance):
             return solve_in_span(self.goal, self.limit.equal_span)
-        return self.continuation.solve_one(tolerance)
+        found = self.continuation.candidates(tolerance)
+        if len(found.rules) == 1:
+            return Solution(found.rules[0], found.ceilings)
+        rules = self.limit.made_fair(found.rules, np.full(len(found.rules), tolerance))
+        return Solution(rules[self.goal.values(rules).argmax()], found.ceilings)
 
 
 class ErrorSearch(_Pointwise):
@@ -62,7 +66,7 @@ class ErrorSearch(_Pointwise):
     def __init__(self, goal: Goal, limit: Limit) -> None:
         super().__init__(goal, limit)
         self.error = PredictionError(limit.game)
-        self.scale = max(self.error.value(np.zeros_like(goal.target)), self.error.value(goal.best()))
+        self.scale = self.error.value(np.zeros_like(goal.target))
         self.radius = min(float(lengths(limit.game.true_rule)), 1.0)
 
     def unconstrained(self) -> Floats:
@@ -82,7 +86,7 @@ class ErrorSearch(_Pointwise):
             return Solution(self._best(self._search, starts, tolerance), np.array(np.nan))
         span = self.limit.equal_span
         if span.size:
-            cone = Cone(walls_in_span(self.goal, span))
+            cone = Polytope(facets_in_span(self.goal, span))
             search = Search(_InSpan(self.error, span), Forms(), cone, self.scale, self.radius)
             nearest = self._best(search, starts, tolerance, span)
         return Solution(nearest, np.array(np.nan))
@@ -92,7 +96,7 @@ class ErrorSearch(_Pointwise):
     ) -> Floats:
         """The best of the first start and the ends of all, so never worse than that start."""
         if not self.scale:
-            return starts[0]
+            return np.zeros_like(starts[0])
         ends: list[Floats] = []
         for start in starts:
             ends.append(

@@ -1,28 +1,30 @@
 """The goal under many quadratic gaps, or under one with sign limits, by Newton's method from nearby.
 
 A fixed ladder of levels leads down from the unconstrained rule, each rung solved from the one above, and a
-tolerance is solved from the nearest rung. So its answer does not depend on what else was asked.
+tolerance is solved from the rung above it. So its answer does not depend on what else was asked.
 
 The ceiling is the Lagrangian dual at the multipliers found. It bounds the optimum even when the gaps are not
 convex, though it may then not be reached.
 """
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import eigh
 from scipy.linalg.lapack import dpotrf, dtrtrs
-from scipy.optimize import nnls
 
 from fairstakes.arrays import Floats
 from fairstakes.solvers.ball import Goal, Solution, lengths
+from fairstakes.solvers.facets import Facets
 from fairstakes.solvers.forms import Forms
 from fairstakes.solvers.segments import VANISHED
 from fairstakes.solvers.sqp import Iterate, Search
 from fairstakes.solvers.steps import Cone
+from fairstakes.solvers.walk import Walk
 
 # The rungs, as shares of the unconstrained rule's gap: close at first, where the binding pairs change most.
 RUNGS = np.concatenate([np.linspace(1, 0.125, 8) ** 2, 4.0 ** -np.arange(4, 45)])
+MOST_POLISHES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,46 +50,76 @@ class Continuation:
         self.levels = RUNGS * forms.gaps(best).max()
         self.rungs = [Iterate.at(best, max(float(lengths(goal.start())) - goal.curvature, 0.0) / 2)]
 
-    def solve_one(self, tolerance: float) -> Solution:
+    def candidates(self, tolerance: float) -> Solution:
+        """One or more local optima, under one ceiling."""
         found = self.search.run(self._rung(tolerance), tolerance)
-        return Solution(found.point, np.array(self._ceiling(found, tolerance)))
+        if self.forms.convex:
+            return self._polished(found, tolerance)
+        ceiling, axis = self._dual_ceiling(found, tolerance)
+        rules = [found.point]
+        if axis is not None:
+            # The Lagrangian curves upwards along this axis, so a better rule may lie either way along it.
+            for side in (axis, -axis):
+                start = np.where(self.goal.signs * side < 0, 0.0, side) * self.search.radius
+                rules.append(self.search.run(Iterate.at(start), tolerance, rules).point)
+        return Solution(np.array(rules), np.array(ceiling))
+
+    def _polished(self, found: Iterate, tolerance: float) -> Solution:
+        """Where limits tie, the multipliers settle later than the rule, so go on until they certify it."""
+        ceiling = np.inf
+        for attempt in range(MOST_POLISHES):
+            if attempt:
+                found = self.search.run(found, tolerance)
+                ceiling = min(ceiling, self._dual_ceiling(found, tolerance)[0])
+            ceiling = min(ceiling, self._tangent_ceiling(found, tolerance))
+            if ceiling - self.goal.values(found.point) < 1e-9 * self.search.scale:
+                break
+        return Solution(found.point[None], np.array(ceiling))
 
     def _rung(self, tolerance: float) -> Iterate:
         # Where the gaps are not convex, a level of zero is nothing special, and needs no long approach.
         level = tolerance if self.forms.convex else max(tolerance, 1e-4 * self.levels[0])
-        nearest = int(abs(np.sqrt(self.levels) - math.sqrt(level)).argmin())
-        while len(self.rungs) <= nearest:
+        above = max(np.count_nonzero(self.levels >= level) - 1, 0)
+        while len(self.rungs) <= above:
             self.rungs.append(self.search.run(self.rungs[-1], self.levels[len(self.rungs)]))
-        return self.rungs[nearest]
+        return self.rungs[above]
 
-    def _ceiling(self, found: Iterate, tolerance: float) -> float:
+    def _tangent_ceiling(self, found: Iterate, tolerance: float) -> float:
+        """By Cauchy-Schwarz, a fair w has pointᵀ·form·w ≤ √(gap(point)·tolerance)."""
+        prices = 2 * found.multipliers[1:]
+        pull = found.pull + prices.dot(self.search.stack(found)[1:].dot(found.point))
+        paid = prices.dot(np.sqrt(self.forms.gaps(found.point)[list(found.pairs)] * tolerance))
+        return float(self.goal.peaks(self.goal.target - pull) + paid)
+
+    def _dual_ceiling(self, found: Iterate, tolerance: float) -> tuple[float, Floats | None]:
+        """The dual's value and, if the Lagrangian is not concave, the axis along which it is least so."""
         stack = self.search.stack(found)
         hessian = self.goal.curvature * stack[0] + 2 * np.tensordot(found.multipliers, stack, 1)
         # Raising the ball's multiplier by lift/2 makes the Lagrangian strictly concave.
-        lift = 1e-10 * self.search.scale
+        lift, axis = 1e-10 * self.search.scale, None
         factor, failed = dpotrf(hessian + lift * stack[0], 1)
         if failed:
-            bends = np.linalg.eigvalsh(hessian)
-            lift += 1e-14 * abs(bends).max() - min(bends[0], 0.0)
+            (lowest,), axes = eigh(hessian, subset_by_index=(0, 0))
+            lift, axis = lift + 1e-12 * np.linalg.norm(hessian) - min(lowest, 0.0), axes[:, 0]
             factor = np.linalg.cholesky(hessian + lift * stack[0])
         slope, _ = dtrtrs(factor, self.goal.target - found.pull, 1)
         paid = found.multipliers[0] + tolerance * found.multipliers[1:].sum()
-        return float((slope.dot(slope) + lift) / 2 + paid)
+        return float((slope.dot(slope) + lift) / 2 + paid), axis
 
 
 def solve_in_span(goal: Goal, span: Floats) -> Solution:
     """The goal among the rules spanned by orthonormal columns: a projection onto a cone."""
-    target, walls = goal.target @ span, walls_in_span(goal, span)
-    if walls.size:
-        target = target - nnls(walls.T, target)[0] @ walls
+    target = goal.target @ span
     if lengths(target) < VANISHED * lengths(goal.target):
         return Solution(np.zeros(len(span)), goal.peaks(target))
-    return Solution(span @ target / max(goal.curvature, float(lengths(target))), goal.peaks(target))
+    walk = Walk(facets_in_span(goal, span))
+    point, multipliers = walk.project(target, 1.0)
+    rule = span @ point / (max(goal.curvature, float(lengths(point))) or 1.0)
+    return Solution(rule, goal.peaks(target - multipliers.dot(walk.held.rows)))
 
 
-def walls_in_span(goal: Goal, span: Floats) -> Floats:
-    """The sign limits as unit rows in the span's coordinates, without those that the span never crosses."""
+def facets_in_span(goal: Goal, span: Floats) -> Facets:
+    """The sign limits in the span's coordinates, without those that the span never crosses."""
     walls = goal.walls() @ span
     walls = walls[lengths(walls) > VANISHED]
-    unit: Floats = walls / lengths(walls)[:, None]
-    return unit
+    return Facets.of_walls(walls / lengths(walls)[:, None])

@@ -6,6 +6,7 @@ Each iteration takes Newton's step for the Lagrangian under the linearised limit
 cost plus `penalties·excess` falls. A pair enters the working set only once it has been over the level.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -19,7 +20,7 @@ from fairstakes.solvers.forms import Forms
 from fairstakes.solvers.segments import TINY
 from fairstakes.solvers.steps import Model, Region, Step
 
-MOST_ITERATIONS = 100
+MOST_ITERATIONS = 200
 NEW_PAIRS = 12
 # A step that would gain less than this share of the cost's scale is the last.
 SETTLED = 1e-13
@@ -85,7 +86,8 @@ class Search:
             excess = self._excess(now, now.point, gaps, level)
             model, step, multipliers, damping = self._newton(now, stack, excess, level, damping / 100)
             penalties = np.maximum(1.5 * step.multipliers, (penalties + step.multipliers) / 2)
-            settled = bool(lengths(step.change.dot(model.factor)) ** 2 < SETTLED * self.scale)
+            gain = lengths(step.change.dot(model.factor)) ** 2
+            settled = gain < SETTLED * self.scale * max(math.sqrt(size) / self.radius, 1e-8)
             point, gaps = self._shorten(now, model, step, excess, penalties, level)
             now = Iterate(point, now.pairs, multipliers, step.stopping, step.pull)
         return now.pruned()
@@ -100,34 +102,33 @@ class Search:
     def _newton(
         self, now: Iterate, stack: Floats, excess: Floats, level: float, damping: float
     ) -> tuple[Model, Step, Floats, float]:
-        """The step, with a Hessian that is made positive definite by as little change as will do."""
+        """The step, the next multipliers, and the damping that made the Hessian positive definite."""
         gradient, hessian = self.cost.derivatives(now.point)
         hessian = hessian + (2 * now.multipliers).dot(stack.reshape(len(stack), -1)).reshape(hessian.shape)
         normals, unit = stack.dot(2 * now.point), self.scale / self.radius**2
-        stiffness = None
+        steepest = unit + abs(hessian).max()
+        stiffness, flattest = None, 1e-5 * steepest
         while True:
             factor, failed = dpotrf(hessian + damping * stack[0] if damping else hessian, 1)
-            if not failed and factor.diagonal().min() ** 2 > 1e-8 * unit:
+            if not failed and factor.diagonal().min() ** 2 > flattest:
                 model = Model(now.point, gradient, factor, normals)
                 step = self.region.step(model, excess, level)
                 # No step within the ball is longer than its diameter.
-                if step.change.dot(step.change) < 9 * max(excess[0] + 1, 1) or damping > 1e6 * unit:
+                if step.change.dot(step.change) < 9 * max(excess[0] + 1, 1) or damping > 1e6 * steepest:
                     break
             if stiffness is None:
-                # Curvature across the binding limits changes no step that keeps to them.
+                # Curvature across the binding limits changes no step that keeps to them, so it is tried first.
                 rows = np.concatenate([normals, now.stopping])
                 binding = np.concatenate([now.multipliers > 0, np.ones(len(now.stopping))])
-                stiffness = (
-                    10 * (unit + abs(hessian).max()) * binding / np.maximum(np.vecdot(rows, rows), TINY)
-                )
+                stiffness = 10 * steepest * binding / np.maximum(np.vecdot(rows, rows), TINY)
                 hessian = hessian + (rows.T * stiffness) @ rows
+                flattest = 1e-9 * unit + 1e-13 * steepest
             else:
-                damping = max(10 * damping, 1e-7 * unit)
-        multipliers = step.multipliers
-        if stiffness is not None:
-            multipliers = np.maximum(multipliers + stiffness[: len(normals)] * normals.dot(step.change), 0.0)
-            multipliers *= step.multipliers > 0
-        return model, step, multipliers, damping
+                damping = 10 * max(damping, flattest)
+        if stiffness is None:
+            return model, step, step.multipliers, damping
+        absorbed = stiffness[: len(normals)] * normals.dot(step.change)
+        return model, step, np.maximum(step.multipliers + absorbed, 0.0), damping
 
     def _shorten(
         self, now: Iterate, model: Model, step: Step, excess: Floats, penalties: Floats, level: float

@@ -89,8 +89,8 @@ class Polytope:
         # The ball's excess falls as its multiplier grows, piecewise linearly: Newton's method, in a bracket.
         low, high, trial = -1.0, np.inf, self.multiplier
         for _ in range(MOST_TRIALS):
-            self._project(target - trial * normal, level)
-            self.multiplier = trial
+            self.point, multipliers = walk.project(target - trial * normal, level)
+            self.pull, self.multiplier = multipliers.dot(held.rows), trial
             over = float(excess[0] + model.normals[0].dot(self.point - model.point))
             if abs(over) < 1e-12 or (over < 0 and not trial):
                 break
@@ -104,8 +104,3 @@ class Polytope:
         return Step(
             self.point - model.point, np.array([self.multiplier]), held.rows[held.sizes > 0], self.pull
         )
-
-    def _project(self, target: Floats, level: float) -> None:
-        for stride in self.walk.move(target, level):
-            self.point, multipliers = stride.points[0], stride.multipliers[0]
-        self.pull = multipliers.dot(self.walk.held.rows)

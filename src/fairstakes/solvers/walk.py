@@ -7,6 +7,7 @@ stride's end, which is enough because a gap is convex along a line.
 """
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -40,6 +41,11 @@ class Walk:
     def __init__(self, facets: Facets) -> None:
         self.facets, self.held = facets, HeldRows(facets)
         self.target, self.level = np.zeros(facets.maps.shape[2]), 1.0
+
+    def project(self, target: Floats, level: float) -> tuple[Floats, Floats]:
+        """The nearest point to the target, and the held constraints' multipliers."""
+        (last,) = deque(self.move(target, level), maxlen=1)
+        return last.points[0], self.held.legal(last.multipliers[0])
 
     def move(self, target: Floats, level: float) -> Iterator[Stride]:
         """Yield each stride on the way, while its constraints are still held."""
@@ -148,9 +154,8 @@ class Walk:
 def worst_pair_path(goal: Goal, facets: Facets, top: float) -> Segments:
     """The whole path, from the level `top` that the goal's start just meets, down to zero."""
     walk = Walk(facets)
-    *_, arrival = walk.move(goal.target, top)
     held = walk.held
-    multipliers = held.legal(arrival.multipliers[0])
+    _, multipliers = walk.project(goal.target, top)
     bases, slopes = [], []
     levels, pulls, prices = [top], [multipliers.dot(held.rows)], [multipliers.dot(held.heights)]
     for stride in walk.move(goal.target, 0.0):
