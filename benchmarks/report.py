@@ -1,4 +1,4 @@
-"""The page is rendered from simulated results of 41 rules with every optional part. A new process pays for
+"""The page is rendered from a study of simulated applicants with every optional part. A new process pays for
 its imports as well. The first report on a machine also bundles Vega, which later ones read from the user's
 cache folder. No other library draws this report, so there is no peer.
 """
@@ -26,9 +26,8 @@ render(Document.model_validate_json(sys.stdin.buffer.read()))
 
 def _document(features: int, groups: int):
     return simulated(
-        features=[f"feature {index}" for index in range(features)],
-        groups=[f"group {index}" for index in range(groups)],
-        steps=41,
+        [f"feature {index}" for index in range(features)],
+        [f"group {index}" for index in range(groups)],
     )
 
 

@@ -2,23 +2,10 @@ import math
 
 import numpy as np
 import pytest
-import vl_convert
 
 from fairstakes.charts.basic import bars, curves
 from fairstakes.charts.rows import wrapped
-
-
-def drawn(chart, kind):
-    """The marks of one kind, as Vega lays them out."""
-
-    def search(node):
-        if node.get("role") == "mark":
-            yield from node["items"] if node["marktype"] == kind else ()
-        else:
-            for item in node.get("items", ()):
-                yield from search(item)
-
-    return list(search(vl_convert.vegalite_to_scenegraph(chart.to_dict())["scenegraph"]))
+from tests.charts.scene import drawn
 
 
 def test_curves_draw_a_line_for_each_colour_whatever_the_keys_are_called():

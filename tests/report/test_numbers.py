@@ -39,6 +39,10 @@ def test_a_column_shares_its_decimal_places(values, texts):
     assert list(map(like(values), values)) == texts
 
 
+def test_rounding_noise_sets_no_decimal_places():
+    assert like([1e-17])(0.74) == "0.74"
+
+
 def test_a_range_may_lack_either_end():
     ranges = [(0.1, 0.2), (0.1, 0.1), (None, 0.2), (0.1, None), (None, None)]
     texts = ["10.0% to 20.0%", "10.0%", "at most 20.0%", "at least 10.0%", "–"]

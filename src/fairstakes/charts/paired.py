@@ -1,7 +1,7 @@
 """Two bars for each name, such as before and after, with their figures in a column on the right.
 
 A bar with a `position` is drawn only while the chart's `position` parameter equals it. The page's slider
-sets that parameter, and the axis spans every position, so that it holds still.
+sets that parameter, and by default the axis spans every position, so that it holds still.
 """
 
 from collections.abc import Iterable, Sequence
@@ -40,6 +40,12 @@ def extent(bars: Iterable[Bar]) -> list[float]:
     return from_zero(end for bar in bars for end in (bar.end, bar.low, bar.high))
 
 
+def extent_at_position(bars: Sequence[Bar], positions: int) -> Spec:
+    """For an axis that should follow the position, because one extreme rule would dwarf the others."""
+    extents = [extent(bar for bar in bars if bar.position in (None, at)) for at in range(positions)]
+    return {"expr": f"{extents}[position]"}
+
+
 def paired_bars(
     bars: Sequence[Bar],
     *,
@@ -50,16 +56,17 @@ def paired_bars(
     position: int,
     axis_title: str,
     axis_format: str = ",f",
-    domain: list[float] | None = None,
+    domain: list[float] | Spec | None = None,
 ) -> Spec:
     """`rules` names the rule at each position; `colours` has one colour for each of the `names`."""
     rows = NamedRows(names, headroom=8 + 8 * len(series))
     scale = {"domain": domain or extent(bars), "nice": True}
-    axis = {"format": axis_format, "tickCount": {"expr": "max(2, width / 90)"}, "labelOverlap": True}
+    # Side by side in a notebook, panels have no `width` of their own.
+    axis = {"format": axis_format, "tickCount": {"expr": "max(2, (width || 480) / 90)"}, "labelOverlap": True}
     x = number("start", axis_title, scale=scale, axis=axis)
     y = pixels("y")
     described = {"tooltip": {"field": "about"}, "description": {"field": "about"}}
-    figures = {"type": "text", "align": "right", "x": {"expr": f"width + {_figures_room(bars)}"}}
+    figures = {"type": "text", "align": "right", "x": "width", "dx": _figures_room(bars)}
     legend = rows.legend() | _symbols(colours[0] if len(set(colours)) == 1 else MUTED)
     strengths = [_PALE if kind.pale else 1 for kind in series]
     opacity = {"type": "ordinal", "domain": list(range(len(series))), "range": strengths}

@@ -37,7 +37,7 @@ class NamedRows:
 
     def __init__(self, names: Sequence[str], *, headroom: int = 24) -> None:
         self.names, self.headroom = names, headroom
-        self._lines = [wrapped(name) for name in names]
+        self._lines = [[line for part in name.split("\n") for line in wrapped(part)] for name in names]
         self._step = max(38, 8 + LINE_HEIGHT * max(map(len, self._lines)))
         self._gutter = 22 + round(_LETTER * max(_breadth(line) for lines in self._lines for line in lines))
         self.height = self._step * len(names)

@@ -14,10 +14,10 @@ if TYPE_CHECKING:
 Spec: TypeAlias = dict[str, Any]
 Chart: TypeAlias = "altair.Chart | altair.LayerChart | altair.ConcatChart"
 
-# Okabe and Ito's colours, then Paul Tol's muted ones: both sets are made for colour-blind readers.
+# Okabe and Ito's colours, then some of Paul Tol's: both sets are made for colour-blind readers.
 PALETTE = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
-    *("#332288", "#999933", "#882255", "#44aa99", "#117733", "#ddcc77"),
+    *("#332288", "#999933", "#882255", "#44aa99", "#117733", "#661100"),
 )
 INK = "#1b2430"
 MUTED = "#566170"
@@ -25,6 +25,8 @@ SLATE = "#8792a0"
 FAINT = "#a9b1bc"
 GRID = "#e6e9ed"
 LINE_HEIGHT = 14
+# Below this, a figure is rounding noise, and sets no scale.
+ROUNDING = 1e-12
 
 _TEXT = {"labelColor": INK, "labelFontSize": 12, "titleColor": MUTED, "titleFontSize": 12}
 CONFIG = {
@@ -67,7 +69,7 @@ def to_altair(*panels: Spec) -> Chart:
 
 def from_zero(values: Iterable[float | None]) -> list[float]:
     """The ends of an axis that holds zero and all the values, and has some length even if they are zero."""
-    ends = [0.0, *filter(None, values)]
+    ends = [0.0, *(value for value in values if value and abs(value) > ROUNDING)]
     return [min(ends), max(ends)] if any(ends) else [0.0, 1.0]
 
 

@@ -34,7 +34,6 @@ def trade_off(
     place = {"x": x, "y": y}
     described = {"tooltip": {"field": "about"}, "description": {"field": "about"}}
     in_order = {"order": {"field": "position", "type": "quantitative"}}
-    selected = [{"filter": "datum.position == position"}]
     shapes, fills = zip(*_MARKERS[: len(marked)], strict=True)
     legend = {
         "columns": {"expr": "width < 600 ? 2 : 4"},
@@ -55,8 +54,12 @@ def trade_off(
             {"mark": {"type": "line", "color": MUTED, "aria": False}, "encoding": place | in_order},
             {"mark": {"type": "circle", "color": MUTED, "size": 18}, "encoding": place | described},
             {
-                "transform": [*selected, {"filter": "isValid(datum.low) && isValid(datum.high)"}],
-                "mark": {"type": "rule", "color": INK, "strokeWidth": 1.5, "aria": False},
+                # Where the curve is level the band has no height, so the limits are drawn as lines too.
+                "transform": [
+                    {"filter": "datum.position == position || datum.position == 0"},
+                    {"filter": "isValid(datum.low) && isValid(datum.high)"},
+                ],
+                "mark": {"type": "rule", "color": INK, "aria": False},
                 "encoding": {"x": {**x, "field": "low"}, "x2": {"field": "high"}, "y": y},
             },
             {
@@ -72,7 +75,7 @@ def trade_off(
                 },
             },
             {
-                "transform": selected,
+                "transform": [{"filter": "datum.position == position"}],
                 "mark": {"type": "point", "size": 520, "color": INK, "strokeWidth": 1.5, "opacity": 1},
                 "encoding": place | described,
             },

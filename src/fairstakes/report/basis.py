@@ -4,7 +4,7 @@ from fairstakes.report.document import Document, Feature
 from fairstakes.report.numbers import count, like
 from fairstakes.report.parts import Table, table
 
-_SIGNS = {"+": "never negative", "-": "never positive", None: "free"}
+_SIGNS = {"+": "not negative", "-": "not positive", None: "any"}
 _ROLES = {
     "compared": "Compared",
     "too small": "Too small to compare",
@@ -15,12 +15,14 @@ _ROLES = {
 def features(document: Document) -> Table:
     rows = []
     for feature in document.features:
-        write = like([feature.scale])
-        name = feature.name if feature.value == feature.name else f"{feature.name}\n{feature.value}"
-        assumed = [_cost(feature), feature.better, _SIGNS[feature.sign], f"{feature.desirability:g}"]
-        rows.append([name, *assumed, write(feature.mean), write(feature.scale)])
-    columns = ["Feature", "Cost of effort", "Better", "Points", "Desirability", "Mean", "Standard deviation"]
-    return table(columns, rows, words=4)
+        write, changeable = like([feature.scale]), feature.cost is not None
+        # No direction is "better" for a feature such as age, on which no effort counts.
+        better = feature.better if changeable and feature.desirability else ""
+        desirability = f"{feature.desirability:g}" if changeable else ""
+        assumed = [_cost(feature), better, _SIGNS[feature.sign], desirability]
+        rows.append([feature.name, feature.value, *assumed, write(feature.mean), write(feature.scale)])
+    columns = ["Feature", "Computed from", "Cost of effort", "Better", "Sign", "Desirability"]
+    return table([*columns, "Mean", "Standard deviation"], rows, words=5)
 
 
 def _cost(feature: Feature) -> str:
@@ -47,5 +49,7 @@ def groups(document: Document) -> Table:
 
 
 def left_out(document: Document) -> Table:
-    rows = [[entry.reason, entry.group, count(entry.rows)] for entry in document.rows.left_out]
-    return table(["Why rows were left out", "Group", "Rows"], rows, words=2)
+    by_reason: dict[str, list[list[str]]] = {}
+    for entry in document.rows.left_out:
+        by_reason.setdefault(entry.reason, []).append([entry.group, count(entry.rows)])
+    return Table(["Left out, by reason and group", "Rows"], list(by_reason.items()))

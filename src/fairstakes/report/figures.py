@@ -5,6 +5,7 @@ from collections.abc import Callable
 from fairstakes.charts.style import Chart, to_altair
 from fairstakes.errors import InputError
 from fairstakes.report import incentives, rules, stakes
+from fairstakes.report.approvals import approvals
 from fairstakes.report.document import Document
 from fairstakes.report.parts import Figure
 
@@ -12,7 +13,7 @@ from fairstakes.report.parts import Figure
 FIGURES: dict[str, Callable[[Document], Figure | None]] = {
     "trade-off": rules.trade_off,
     "coefficients": rules.coefficients,
-    "approvals": stakes.approvals,
+    "approvals": approvals,
     "worthwhile-effort": incentives.worthwhile,
     "effort": incentives.effort,
     "causes": incentives.causes,

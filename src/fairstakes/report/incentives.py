@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from fairstakes.charts.causes import Link, causal_graph
 from fairstakes.charts.paired import Bar, Series, extent, paired_bars
+from fairstakes.charts.style import ROUNDING
 from fairstakes.report.document import Document, Effort, Rule
 from fairstakes.report.numbers import Writer, fixed, like, percent
 from fairstakes.report.parts import (
@@ -19,7 +20,6 @@ from fairstakes.report.parts import (
 )
 
 MOST_LINKS = 30
-_ROUNDING = 1e-9
 _SPILL_OVER = (
     Series("Its spill-over", upper=True, pale=True, outlined=True),
     Series("Its spill-over", upper=False, outlined=True),
@@ -29,7 +29,7 @@ _SPILL_OVER = (
 def kept(before: Rule, after: Rule, group: str) -> float | None:
     """The share of a group's worthwhile effort that is kept, if it had any to keep."""
     had = before.effort[group].worthwhile
-    return after.effort[group].worthwhile / had if had > _ROUNDING else None
+    return after.effort[group].worthwhile / had if had > ROUNDING else None
 
 
 def worthwhile(document: Document) -> Figure:
@@ -41,8 +41,12 @@ def worthwhile(document: Document) -> Figure:
         amounts = [rule.effort[group].worthwhile for rule in frontier]
         texts = [write(amount) for amount in amounts]
         bars.append(Bar(row, 0, amounts[0], texts[0]))
-        bars += [Bar(row, 1, amount, texts[position], position) for position, amount in enumerate(amounts)]
-        rows.append([group, texts[0], texts, [percent(kept(start, rule, group), 0) for rule in frontier]])
+        shares = [kept(start, rule, group) for rule in frontier]
+        for position, (amount, text, share) in enumerate(zip(amounts, texts, shares, strict=True)):
+            bars.append(
+                Bar(row, 1, amount, text if share is None else f"({percent(share, 0)}) {text}", position)
+            )
+        rows.append([group, texts[0], texts, [percent(share, 0) for share in shares]])
     spec = paired_bars(
         bars,
         names=groups,
@@ -93,7 +97,7 @@ def _moved_features(document: Document) -> dict[int, Writer]:
     largest = [max(map(abs, column)) for column in zip(*changes, strict=True)]
     reach = [size / feature.scale for size, feature in zip(largest, document.features, strict=True)]
     order = sorted(range(len(reach)), key=lambda i: -reach[i])
-    noise = _ROUNDING * max(reach)
+    noise = ROUNDING * max(reach)
     return {i: like([largest[i]], signed=True) for i in order if reach[i] > noise}
 
 
@@ -146,5 +150,7 @@ def causes(document: Document) -> Figure | None:
         for cause in strongest
     ]
     left_out = f"The picture shows the {MOST_LINKS} strongest of {len(strongest)} links."
-    figures = table(["Cause", "Effect", "Source", "Weight"], rows, words=3)
+    figures = table(
+        ["Cause", "Effect", "Weight", "Standard deviations of effect, for one of cause"], rows, words=3
+    )
     return Figure([Panel(spec)], figures, left_out if len(strongest) > MOST_LINKS else None)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 
+from fairstakes.charts.style import ROUNDING
 from fairstakes.report.document import SMALLEST_CELL
 
 MISSING = "–"
@@ -21,8 +22,8 @@ def fixed(value: float | None, decimals: int = 3, *, signed: bool = False) -> st
 
 def like(values: Iterable[float | None], *, signed: bool = False) -> Writer:
     """Write numbers to the decimal place at which the largest of these has three digits, so they line up."""
-    largest = max((abs(value) for value in values if value), default=1.0)
-    decimals = min(max(2 - math.floor(math.log10(largest)), 0), 12)
+    largest = max((abs(value) for value in values if value and abs(value) > ROUNDING), default=1.0)
+    decimals = max(2 - math.floor(math.log10(largest)), 0)
     return lambda value: fixed(value, decimals, signed=signed)
 
 
@@ -32,7 +33,7 @@ def percent(share: float | None, decimals: int = 1) -> str:
 
 def points(difference: float | None) -> str:
     """A difference between two rates, in percentage points."""
-    return MISSING if difference is None else fixed(100 * difference, 1)
+    return MISSING if difference is None else fixed(100 * difference, 1) + " pp"
 
 
 def count(people: float | None) -> str:

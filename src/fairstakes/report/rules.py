@@ -42,20 +42,24 @@ def gap_writer(document: Document) -> Writer:
 
 def headlines(document: Document) -> list[Headline]:
     gap, start, chosen = gap_writer(document), document.frontier[0], document.frontier[document.chosen]
-    sure = ""
+    guess, sure = 0.5 if document.metric == "AUC" else 0, ""
     if chosen.gap_high is not None:
         sure = f"At most {gap(chosen.gap_high)}, with {percent(document.target.confidence, 0)} confidence."
 
     def worthwhile_kept(rule: Rule) -> str:
         shares = [share for group in rule.effort if (share := kept(start, rule, group)) is not None]
-        return between(min(shares, default=None), max(shares, default=None), lambda share: percent(share, 0))
+        ends = (percent(pick(shares, default=None), 0) for pick in (min, max))
+        return "–".join(dict.fromkeys(ends))
 
     figures: dict[str, tuple[Callable[[Rule], str], str]] = {
         "Incentive gap": (lambda rule: gap(rule.gap), f"Smaller is fairer. {sure}"),
-        document.metric: (lambda rule: fixed(rule.performance), "How well the rule predicts; 1 is perfect."),
+        document.metric: (
+            lambda rule: fixed(rule.performance),
+            f"How well the rule predicts: {guess} is a guess, 1 is perfect.",
+        ),
         "Approval ratio": (
-            lambda rule: fixed(rule.approval_ratio, 2),
-            "The lowest group’s approval rate over the highest’s.",
+            lambda rule: fixed(rule.approval_ratio),
+            "The lowest group’s approval rate over the highest; 1 is equal.",
         ),
     }
     return [
@@ -67,7 +71,7 @@ def headlines(document: Document) -> list[Headline]:
             "Worthwhile effort kept",
             "",
             along(document, worthwhile_kept),
-            "By group, against the unconstrained rule.",
+            "The range over groups, against the unconstrained rule.",
         ),
     ]
 
@@ -76,10 +80,12 @@ def _summary(document: Document, rules: dict[str, Rule]) -> Table:
     gap, confident = gap_writer(document), document.target.confidence is not None
     columns: dict[str, Callable[[Rule], str]] = {
         "Incentive gap": lambda rule: gap(rule.gap),
-        **({"Its limits": lambda rule: between(rule.gap_low, rule.gap_high, gap)} if confident else {}),
+        **(
+            {"Confidence limits": lambda rule: between(rule.gap_low, rule.gap_high, gap)} if confident else {}
+        ),
         "Gap cut by": lambda rule: percent(rule.reduction, 0),
         document.metric: lambda rule: fixed(rule.performance),
-        "Approval ratio": lambda rule: fixed(rule.approval_ratio, 2),
+        "Approval ratio": lambda rule: fixed(rule.approval_ratio),
     }
     rows = [[name, *(write(rule) for write in columns.values())] for name, rule in rules.items()]
     return table(["Rule", *columns], rows)

@@ -1,21 +1,19 @@
-"""Who is approved, who gains and loses, and whom each rule values."""
+"""Who gains and loses, and whom each rule values."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TypeAlias
 
-from fairstakes.charts.paired import Bar, Series, paired_bars
-from fairstakes.charts.style import SLATE
+from fairstakes.charts.paired import Bar, Series, extent_at_position, paired_bars
+from fairstakes.charts.style import SLATE, Spec
 from fairstakes.report.document import SMALLEST_CELL, Contender, Document, Outcome, Stake, Welfare
 from fairstakes.report.numbers import between, count, like, percent, points
 from fairstakes.report.parts import (
     BEFORE_AND_AFTER,
-    UNCONSTRAINED,
-    Cell,
     Figure,
     Panel,
     Table,
     group_colours,
-    rule_names,
-    scorecard_rules,
     table,
 )
 from fairstakes.report.rules import gap_writer
@@ -23,47 +21,8 @@ from fairstakes.report.rules import gap_writer
 # `Welfare.rules` holds the unconstrained rule, then the chosen one.
 CHOSEN_CONTENDER = 1
 _GAINED_AND_LOST = (Series("Newly approved", upper=True), Series("Newly refused", upper=False, outlined=True))
-_RATES: dict[str, Callable[[Outcome], str]] = {
-    "Approval rate": lambda outcome: percent(outcome.approval_rate),
-    "Its confidence interval": lambda outcome: between(outcome.approval_low, outcome.approval_high, percent),
-}
-_ERROR_RATES: dict[str, Callable[[Outcome], str]] = {
-    "Approved, of those with a favourable outcome": lambda outcome: percent(outcome.true_positive_rate),
-    "Approved, of those with an unfavourable outcome": lambda outcome: percent(outcome.false_positive_rate),
-}
-
-
-def approvals(document: Document) -> Figure:
-    frontier, others = document.frontier, scorecard_rules(document)
-    groups = list(frontier[0].outcomes)
-
-    def bar(row: int, series: int, outcome: Outcome, position: int | None) -> Bar:
-        rate = outcome.approval_rate
-        return Bar(
-            row, series, rate, percent(rate), position, low=outcome.approval_low, high=outcome.approval_high
-        )
-
-    bars = [bar(row, 0, frontier[0].outcomes[group], None) for row, group in enumerate(groups)]
-    for position, rule in enumerate(frontier):
-        bars += [bar(row, 1, rule.outcomes[group], position) for row, group in enumerate(groups)]
-    spec = paired_bars(
-        bars,
-        names=groups,
-        colours=group_colours(document, groups),
-        series=BEFORE_AND_AFTER,
-        rules=rule_names(document),
-        position=document.chosen,
-        axis_title="Share approved",
-        axis_format="%",
-    )
-
-    def row(group: str, write: Callable[[Outcome], str]) -> list[Cell]:
-        texts = [write(rule.outcomes[group]) for rule in frontier]
-        return [group, texts[0], texts, *(write(rule.outcomes[group]) for rule in others.values())]
-
-    rates = _RATES | _ERROR_RATES if document.metric == "AUC" else _RATES
-    blocks = [(name, [row(group, write) for group in groups]) for name, write in rates.items()]
-    return Figure([Panel(spec)], Table(["Group", UNCONSTRAINED, rule_names(document), *others], blocks))
+_draw_gains = partial(paired_bars, series=_GAINED_AND_LOST, axis_title="People")
+_Columns: TypeAlias = dict[str, Callable[[Stake], str]]
 
 
 def contender_names(welfare: Welfare) -> list[str]:
@@ -87,18 +46,18 @@ def contenders(document: Document, welfare: Welfare) -> Table:
     )
 
 
-def gains(document: Document) -> Figure:
+def gains(document: Document) -> Figure | None:
     if document.welfare:
         return _gains_with_income(document, document.welfare)
+    if not document.chosen:
+        return None
     outcomes = document.frontier[document.chosen].outcomes
-    spec = paired_bars(
+    spec = _draw_gains(
         [bar for row, outcome in enumerate(outcomes.values()) for bar in _gain_bars(row, outcome, None)],
         names=list(outcomes),
         colours=group_colours(document, list(outcomes)),
-        series=_GAINED_AND_LOST,
         rules=[],
         position=0,
-        axis_title="People",
     )
     rows = [[group, count(outcome.gained), count(outcome.lost)] for group, outcome in outcomes.items()]
     return Figure([Panel(spec)], table(["Group", "Newly approved", "Newly refused"], rows))
@@ -111,9 +70,9 @@ def _gain_bars(row: int, stake: Outcome | Stake, position: int | None) -> Iterat
 
 
 def _gains_with_income(document: Document, welfare: Welfare) -> Figure:
-    panels = _by_group_and_income(document, welfare, _gain_bars, _GAINED_AND_LOST, "People", ",f")
+    panels = _by_group_and_income(document, welfare, _draw_gains, _gain_bars, lambda stake: stake.name)
     utility = like((stake.utility_change for rule in welfare.rules for stake in _stakes(rule)), signed=True)
-    columns: dict[str, Callable[[Stake], str]] = {
+    columns: _Columns = {
         "Approved": lambda stake: percent(stake.approval_rate),
         "Newly approved": lambda stake: count(stake.gained),
         "Newly refused": lambda stake: count(stake.lost),
@@ -126,20 +85,27 @@ def welfare_shares(document: Document) -> Figure | None:
     if not (welfare := document.welfare):
         return None
 
-    def share_bars(row: int, stake: Stake, position: int) -> Iterator[Bar]:
-        bar = Bar(row, 1, stake.share, percent(stake.share), position, low=stake.lowest, high=stake.highest)
-        yield bar
-        if position == 0:
-            yield bar._replace(series=0, position=None)
+    def label(stake: Stake) -> str:
+        if stake.people < SMALLEST_CELL:
+            return stake.name
+        return f"{stake.name}\n{percent(stake.people / welfare.rows, 0)} of people"
 
-    columns: dict[str, Callable[[Stake], str]] = {
+    columns: _Columns = {
         "Share of welfare weight": lambda stake: percent(stake.share),
         "Its range": lambda stake: between(stake.lowest, stake.highest, percent),
     }
-    panels = _by_group_and_income(
-        document, welfare, share_bars, BEFORE_AND_AFTER, "Share of welfare weight", "%"
+    draw = partial(
+        paired_bars, series=BEFORE_AND_AFTER, axis_title="Share of welfare weight", axis_format="%"
     )
+    panels = _by_group_and_income(document, welfare, draw, _share_bars, label)
     return Figure(panels, _stake_table(welfare, columns, first=0))
+
+
+def _share_bars(row: int, stake: Stake, position: int) -> Iterator[Bar]:
+    bar = Bar(row, 1, stake.share, percent(stake.share), position, low=stake.lowest, high=stake.highest)
+    yield bar
+    if position == 0:
+        yield bar._replace(series=0, position=None)
 
 
 def _stakes(rule: Contender) -> list[Stake]:
@@ -149,48 +115,33 @@ def _stakes(rule: Contender) -> list[Stake]:
 def _by_group_and_income(
     document: Document,
     welfare: Welfare,
-    draw: Callable[[int, Stake, int], Iterator[Bar]],
-    series: Sequence[Series],
-    axis_title: str,
-    axis_format: str,
+    draw: Callable[..., Spec],
+    bars_of: Callable[[int, Stake, int], Iterator[Bar]],
+    label: Callable[[Stake], str],
 ) -> list[Panel]:
-    by_group, by_income = (
-        [rule.by_group for rule in welfare.rules],
-        [rule.by_income for rule in welfare.rules],
-    )
-    panels = []
-    for title, by_rule in (("By group", by_group), ("By income", by_income)):
-        names = [stake.name for stake in by_rule[0]]
-        if not names:
-            continue
-        spec = paired_bars(
-            [
-                bar
-                for position, stakes in enumerate(by_rule)
-                for row, stake in enumerate(stakes)
-                for bar in draw(row, stake, position)
-            ],
-            names=names,
-            colours=group_colours(document, names) if by_rule is by_group else [SLATE] * len(names),
-            series=series,
-            rules=[rule.name for rule in welfare.rules],
-            position=CHOSEN_CONTENDER,
-            axis_title=axis_title,
-            axis_format=axis_format,
-        )
-        panels.append(Panel(spec, title))
-    return panels
+    """Two panels, whose position is that of a rule in `welfare.rules`."""
 
+    def panel(by_rule: list[list[Stake]], colours: list[str]) -> Spec:
+        bars: list[Bar] = []
+        for position, stakes in enumerate(by_rule):
+            for row, stake in enumerate(stakes):
+                bars += bars_of(row, stake, position)
+        names, rules = list(map(label, by_rule[0])), [rule.name for rule in welfare.rules]
+        domain = extent_at_position(bars, len(rules))
+        return draw(bars, names=names, colours=colours, rules=rules, position=CHOSEN_CONTENDER, domain=domain)
 
-def _stake_table(welfare: Welfare, columns: dict[str, Callable[[Stake], str]], *, first: int) -> Table:
-    blocks = [
-        (
-            name,
-            [
-                [stake.name, count(stake.people), *(write(stake) for write in columns.values())]
-                for stake in _stakes(rule)
-            ],
-        )
-        for name, rule in zip(contender_names(welfare), welfare.rules, strict=True)
+    first = welfare.rules[0]
+    colours = group_colours(document, [stake.name for stake in first.by_group])
+    return [
+        Panel(panel([rule.by_group for rule in welfare.rules], colours), "By group"),
+        Panel(panel([rule.by_income for rule in welfare.rules], [SLATE] * len(first.by_income)), "By income"),
     ]
+
+
+def _stake_table(welfare: Welfare, columns: _Columns, *, first: int) -> Table:
+    def row(stake: Stake) -> list[str]:
+        return [stake.name, count(stake.people), *(write(stake) for write in columns.values())]
+
+    named = zip(contender_names(welfare), welfare.rules, strict=True)
+    blocks = [(name, list(map(row, _stakes(rule)))) for name, rule in named]
     return Table(["Group or income", "People", *columns], blocks[first:])
