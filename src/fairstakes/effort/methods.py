@@ -38,6 +38,21 @@ if TYPE_CHECKING:
 Solvable = L1 | SquaredL2 | Asymmetric | Polyhedron | Ellipsoid
 
 
+def _rounding(game: "Game", measure: Solvable) -> tuple[float, float]:
+    """The rounding error in a unit rule's gap, and how far over its tolerance that may leave a rule.
+
+    Both are judged against the efforts and not their differences, so that groups which differ only by
+    rounding cost nothing. Projections come from eigenvectors, which are some digits short of full precision.
+    """
+    if isinstance(measure, Pairwise):
+        size = float(lengths(game.effort_maps.reshape(len(game.groups), -1)).max()) ** measure.degree
+    else:
+        size = float(np.linalg.norm(measure.matrix))
+    if isinstance(measure, SquaredL2):
+        return 1e-24 * size, 1e-20 * size
+    return (1e-12 * size, 1e-10 * size) if measure.degree == 1 else (1e-14 * size, 1e-12 * size)
+
+
 class Limit:
     """A game's fairness limit, as the plain arrays that solvers take."""
 
@@ -53,15 +68,7 @@ class Limit:
         self.one_form = self.one_gap and not game.signs.any()
         self.certified = self.one_form or not isinstance(measure, Asymmetric)
         self.exact = self.certified and measure is discrepancy
-        # The rounding error in a unit rule's gap. It is judged against the efforts and not their differences,
-        # so that groups which differ only by rounding cost nothing.
-        if isinstance(measure, Pairwise):
-            size = float(lengths(game.effort_maps.reshape(len(game.groups), -1)).max())
-            self.noise = (ROUNDING * size) ** measure.degree
-            if isinstance(measure, Asymmetric):
-                self.noise = ROUNDING * size**2 / 10
-        else:
-            self.noise = ROUNDING * float(np.linalg.norm(measure.matrix)) / 10 ** (measure.degree - 1)
+        self.noise, self.allowance = _rounding(game, measure)
 
     def gaps(self, rules: Floats) -> Floats:
         return self.measure.largest(self.game.effort_maps, rules, self.game.groups)
@@ -75,7 +82,7 @@ class Limit:
             rules = np.where(wrong, 0.0, rules)
         gaps, sizes, degree = self.gaps(rules), lengths(rules), self.measure.degree
         shrink = 1 / np.maximum(sizes, 1.0)
-        over = gaps > tolerances * (1 + ROUNDING) + (10 * sizes) ** degree * self.noise
+        over = gaps > tolerances * (1 + ROUNDING) + sizes**degree * self.allowance
         if over.any():
             shrink[over] = np.minimum(shrink[over], (tolerances[over] / gaps[over]) ** (1 / degree))
         # Adding zero turns -0.0 into 0.0.

@@ -1,7 +1,8 @@
 """An orthonormal basis for a set of constraint rows that changes one row at a time.
 
 Each row has a slot. A vector is extended by one entry for each slot, which says how much of that slot's row
-it contains. Linear operations keep that account, so subtracting a projection also yields its multipliers.
+it contains. Linear operations keep that account, so subtracting a projection also yields its multipliers,
+and the rows' own `errors` tell how much of what is left may be rounding.
 """
 
 import math
@@ -11,13 +12,10 @@ import numpy as np
 
 from fairstakes.arrays import Floats, Ints
 
-# A unit row whose part outside the basis is shorter than this depends on the rows already held.
-DEPENDENT = 1e-12
-
 
 class Basis:
-    def __init__(self, dimension: int, slots: int) -> None:
-        self.dimension = dimension
+    def __init__(self, dimension: int, errors: Floats) -> None:
+        self.dimension, self.errors, slots = dimension, errors, len(errors)
         self.store = np.zeros((min(dimension, slots), dimension + slots))
         self._resize(0)
 
@@ -34,6 +32,10 @@ class Basis:
         found: Floats = extended - extended[..., : self.dimension].dot(self.axes).dot(self.extended)
         return found
 
+    def error(self, extended: Floats) -> float:
+        parts = extended[self.dimension :] * self.errors
+        return math.sqrt(parts.dot(parts))
+
     def add(self, extended: Floats) -> bool:
         """Hold a unit row, extended by its slot, unless it depends on those already held."""
         size = len(self.extended)
@@ -44,7 +46,7 @@ class Basis:
             # After heavy cancellation, a second pass restores orthogonality.
             if length > 0.1:
                 break
-        if length < DEPENDENT or size == len(self.store):
+        if length <= self.error(extended) or size == len(self.store):
             return False
         np.divide(extended, length, out=self.store[size])
         self._resize(size + 1)

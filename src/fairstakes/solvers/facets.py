@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairstakes.arrays import Floats
+from fairstakes.solvers.ball import ROUNDING, lengths
 from fairstakes.solvers.basis import Basis
 
 
@@ -24,6 +25,10 @@ class Facets:
     heights: Floats
     # The rounding error in a pair's gap, for a unit rule.
     noise: float
+
+    @property
+    def entry_noise(self) -> float:
+        return self.noise / math.sqrt(self.maps.shape[1])
 
     @classmethod
     def of_walls(cls, walls: Floats, heights: Floats | None = None) -> "Facets":
@@ -42,7 +47,7 @@ class HeldRows:
         groups, entries, dimension = facets.maps.shape
         self.pairs = np.array(np.triu_indices(groups, 1))
         self.frame: Floats | None = None
-        self.basis = Basis(dimension, dimension)
+        self.basis = Basis(dimension, np.zeros(dimension))
         self.rows = np.zeros((dimension, dimension))
         self.heights, self.sizes = np.zeros((2, dimension))
         # What each slot holds: a wall's, a pair's or an entry's position, and for a crease its face's slot.
@@ -58,14 +63,18 @@ class HeldRows:
         slots = self.sizes.nonzero()[0]
         framed = self.rows[slots] if frame is None else self.rows[slots] @ frame
         self.basis.restart(framed, slots)
-        self.sizes[slots] = np.linalg.norm(framed, axis=1)
+        sizes = lengths(framed)
+        self.basis.errors[slots] *= sizes / self.sizes[slots]
+        self.sizes[slots] = sizes
 
     def hold_wall(self, wall: int) -> bool:
-        return self._hold(self.facets.walls[wall], self.facets.heights[wall], wall) is not None
+        return self._hold(self.facets.walls[wall], self.facets.heights[wall], wall, ROUNDING) is not None
 
     def hold_face(self, pair: int, signs: Floats) -> bool:
         first, second = self.pairs[:, pair]
-        slot = self._hold(signs @ (self.facets.maps[first] - self.facets.maps[second]), 1.0, pair)
+        slot = self._hold(
+            signs @ (self.facets.maps[first] - self.facets.maps[second]), 1.0, pair, self.facets.noise
+        )
         if slot is not None:
             self.is_face[slot], self.signs[slot] = True, signs
         return slot is not None
@@ -74,7 +83,10 @@ class HeldRows:
         first, second = self.pairs[:, self.positions[face]]
         sign = self.signs[face, entry]
         slot = self._hold(
-            sign * (self.facets.maps[second, entry] - self.facets.maps[first, entry]), 0.0, entry
+            sign * (self.facets.maps[second, entry] - self.facets.maps[first, entry]),
+            0.0,
+            entry,
+            self.facets.entry_noise,
         )
         if slot is not None:
             self.is_crease[slot], self.owners[slot], self.crease_signs[slot] = True, face, sign
@@ -104,14 +116,17 @@ class HeldRows:
         clipped = np.maximum(multipliers, 0.0)
         return np.minimum(clipped, 2 * clipped[self.owners], out=clipped, where=self.is_crease)
 
-    def _hold(self, row: Floats, height: float, position: int) -> int | None:
+    def _hold(self, row: Floats, height: float, position: int, error: float) -> int | None:
         """The row's slot, unless it depends on the rows already held."""
         slot, dimension = int(self.sizes.argmin()), len(row)
         extended = np.zeros(2 * dimension)
         extended[:dimension] = framed = row if self.frame is None else row @ self.frame
         extended[dimension + slot] = 1.0
         size = math.sqrt(framed.dot(framed))
-        if not size or not self.basis.add(extended / size):
+        if not size:
+            return None
+        self.basis.errors[slot] = error * size / math.sqrt(row.dot(row))
+        if not self.basis.add(extended / size):
             return None
         self.rows[slot], self.heights[slot], self.sizes[slot] = row, height, size
         self.positions[slot] = position

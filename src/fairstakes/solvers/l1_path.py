@@ -18,7 +18,7 @@ import numpy as np
 
 from fairstakes.arrays import Floats
 from fairstakes.errors import SolverError
-from fairstakes.solvers.ball import Goal, lengths
+from fairstakes.solvers.ball import ROUNDING, Goal, lengths
 from fairstakes.solvers.basis import Basis
 from fairstakes.solvers.segments import VANISHED, Segments
 
@@ -37,19 +37,22 @@ class _Lasso:
     def __init__(self, goal: Goal, matrix: Floats, noise: float) -> None:
         self.goal, self.noise = goal, noise
         weights = lengths(matrix)
-        real = weights > noise / len(matrix)
+        row_noise = noise / math.sqrt(len(matrix))
+        real = weights > row_noise / 10
         self.weights = weights[real]
         self.rows = matrix[real] / self.weights[:, None]
         signed = self.rows.dot(goal.start()) >= 0
         self.pushes = np.where(signed, self.weights, -self.weights)
+        errors = row_noise / 10 / self.weights
         if goal.signs.any():
             walls = goal.walls()
             self.rows = np.vstack([self.rows, walls])
             self.pushes = np.append(self.pushes, np.zeros(len(walls)))
+            errors = np.append(errors, np.full(len(walls), ROUNDING))
 
         count, dimension = self.rows.shape
         self.extended = np.concatenate([self.rows, np.eye(count)], axis=1)
-        self.basis = Basis(dimension, count)
+        self.basis = Basis(dimension, errors)
         self.low = np.where(self.pushes > 0, -np.inf, 0.0)
         self.high = np.where(self.pushes > 0, 0.0, np.inf)
         self.held = [False] * count
@@ -75,8 +78,8 @@ class _Lasso:
                 state = self.basis.reject(state)
                 parts = state[:, :dimension]
                 (left, reach), (_, speed) = parts.dot(parts.T).tolist()
-            if states and speed <= self.noise**2:
-                break
+                if states and math.sqrt(speed) <= self.noise + self.basis.error(state[1]):
+                    break
 
             readings = parts.dot(columns) - state[:, dimension:]
             intercepts, rates = readings[0], readings[1]
@@ -85,7 +88,7 @@ class _Lasso:
             states.append(state)
             pushes.append(self.pushes.copy())
             # The level, reach − price·speed, is rounding error from this price on.
-            last = (reach - self.noise * math.sqrt(left)) / speed
+            last = (reach - self.noise * math.sqrt(max(left, size / 1e4))) / speed
             time = self._pivot(np.fmin(times, np.inf), excess, last)
             price = max(price, time if time < last else reach / speed)
             prices.append(price)
@@ -133,12 +136,10 @@ class _Lasso:
         speeds, reaches = np.vecdot(drifts, drifts), np.vecdot(drifts, rests)
         slopes = drifts / speeds[:, None]
         bases = rests - reaches[:, None] * slopes
-        if lengths(bases[-1]) < VANISHED * lengths(target):
-            bases[-1] = 0.0
-        else:
-            # Welfare stretches this base to unit length, and its rounding error with it.
-            end = bases[-1] - self.basis.axes.dot(bases[-1].dot(self.basis.axes))
-            bases[-1] = end - end.dot(drifts[-1]) * slopes[-1]
+        # Welfare stretches the last base to unit length, and its rounding error with it.
+        end = bases[-1] - self.basis.axes.dot(bases[-1].dot(self.basis.axes))
+        bases[-1] = end - end.dot(drifts[-1]) * slopes[-1]
+        bases[lengths(bases) < VANISHED * lengths(target)] = 0.0
         levels = np.concatenate([reaches[:1], reaches[:-1] - prices[:-1] * speeds[:-1], [0.0]])
 
         ends = prices[:, None] * (pushes + states[:, 1, dimension:]) - states[:, 0, dimension:]

@@ -20,8 +20,8 @@ from fairstakes.arrays import Floats
 from fairstakes.solvers.ball import Goal, Solution, lengths
 
 TINY = 1e-150
-# A last base this much shorter than the target is rounding error: the path ends at zero.
-VANISHED = 1e-10
+# A base this much shorter than the target is rounding error: its segment points at zero.
+VANISHED = 1e-9
 
 
 @dataclass(frozen=True, eq=False)

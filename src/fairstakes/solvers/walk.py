@@ -17,7 +17,7 @@ from scipy.spatial.distance import pdist
 
 from fairstakes.arrays import Floats, Ints
 from fairstakes.errors import SolverError
-from fairstakes.solvers.ball import ROUNDING, Goal
+from fairstakes.solvers.ball import ROUNDING, Goal, lengths
 from fairstakes.solvers.facets import Facets, HeldRows
 from fairstakes.solvers.segments import TINY, VANISHED, Segments
 
@@ -55,11 +55,13 @@ class Walk:
         levels = np.array([[level], [self.level - level]])
         size = math.sqrt(target.dot(target))
         self.target, self.level = target, level
+        # A point far shorter than the target still carries the target's rounding error.
+        self.shortest = max(float(lengths(target if held.frame is None else held.frame @ target)) / 100, TINY)
         remaining, pivots, stalls = 1.0, 0, 0
         while stalls < STALLS_PER_FEATURE * dimension:
             state = held.basis.reject(held.basis.reject(sources))
             rest = state[0, :dimension]
-            if rest.dot(rest) < (VANISHED * size) ** 2:
+            if not level and rest.dot(rest) < (VANISHED * size) ** 2:
                 rest[:] = 0.0
             state += levels * held.basis.extended[:, dimension:].dot(held.heights).dot(held.basis.extended)
             points = state[:, :dimension] if held.frame is None else state[:, :dimension] @ held.frame.T
@@ -89,10 +91,10 @@ class Walk:
         faces = held.is_face.nonzero()[0]
         pairs = held.positions[faces]
         first, second = held.pairs[:, pairs]
-        length = max(math.sqrt(points[0].dot(points[0])), TINY)
+        length = max(math.sqrt(points[0].dot(points[0])), self.shortest)
         # Each slack is in units of its own rounding error.
         sizes = held.sizes / max(10 * ROUNDING * size, TINY)
-        signs = held.signs[faces] * (math.sqrt(entries) / facets.noise / length)
+        signs = held.signs[faces] * (1 / facets.entry_noise / length)
         slacks = np.concatenate(
             [
                 multipliers * sizes,
