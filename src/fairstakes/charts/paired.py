@@ -62,7 +62,7 @@ def paired_bars(
     rows = NamedRows(names, headroom=8 + 8 * len(series))
     scale = {"domain": domain or extent(bars), "nice": True}
     # Side by side in a notebook, panels have no `width` of their own.
-    axis = {"format": axis_format, "tickCount": {"expr": "max(2, (width || 480) / 90)"}, "labelOverlap": True}
+    axis = {"format": axis_format, "tickCount": {"expr": "max(3, (width || 480) / 90)"}, "labelOverlap": True}
     x = number("start", axis_title, scale=scale, axis=axis)
     y = pixels("y")
     described = {"tooltip": {"field": "about"}, "description": {"field": "about"}}
