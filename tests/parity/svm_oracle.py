@@ -1,7 +1,8 @@
-"""Simulated tables that are hard for an SVM, and its problem written out for CVXPY from the definitions."""
+"""Tables that are hard for an SVM, and its problem written out for CVXPY from the definitions."""
 
 import cvxpy as cp
 import numpy as np
+import pandas as pd
 
 KINDS = ("plain", "one-hot", "collinear", "unscaled", "tied", "separable", "imbalanced", "wide")
 
@@ -63,3 +64,12 @@ class Oracle:
     def objective(self, coef, intercept):
         self.coef.value, self.intercept.value = coef, intercept
         return self.cost.value
+
+
+def adult(path):
+    """Adult with its numbers standardised and its categories one-hot, grouped by sex."""
+    table = pd.read_csv(path, header=None, skipinitialspace=True).drop(columns=2)
+    y, group = (table.pop(14) == ">50K").to_numpy(int), (table.pop(9) == "Male").to_numpy(int)
+    numbers = table.select_dtypes("number")
+    categories = pd.get_dummies(table.drop(columns=numbers.columns)).to_numpy(float)
+    return np.ascontiguousarray(np.hstack([(numbers - numbers.mean()) / numbers.std(), categories])), y, group

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fairstakes.arrays import Floats, as_weights, check_aligned
+from fairstakes.arrays import Floats, as_groups, as_weights, check_aligned
 from fairstakes.errors import InputError
 
 
@@ -46,6 +46,9 @@ class BinaryLinearClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         # A fit that fails must not leave the last fit's rule beside this one's labels.
         if hasattr(self, "coef_"):
             del self.coef_
+        if y is not None:
+            # scikit-learn would take a NaN in a list of text for the label "nan".
+            as_groups(y, at_least=1, name="y")
         with _as_input_error():
             features, labels = validate_data(self, X, y, dtype=np.float64)
             check_classification_targets(labels)

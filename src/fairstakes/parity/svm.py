@@ -118,8 +118,16 @@ class _Table:
         if not features.size:
             raise InputError(f"X has shape {features.shape}, but needs at least one row and one column.")
         check_aligned(X=X, y=y, sensitive_features=groups, sample_weight=weights)
-        labels, weights = _as_classes(y, pos_label), as_weights(weights, len(features))
-        if needs_groups or groups is not None:
+        weights = as_weights(weights, len(features))
+        labels = as_labels(
+            y, as_groups(y, at_least=1, name="y").names[-1] if pos_label is None else pos_label
+        )
+        if needs_groups and groups is None:
+            raise InputError(
+                "sensitive_features is missing, and a tolerance or a penalty needs it. Pass each row's group, "
+                "or ask for the plain SVM: tolerance=None, or on a path tolerances=[inf]."
+            )
+        if groups is not None:
             groups = as_groups(groups, at_least=2 if needs_groups else 1)
         else:
             groups = Groups(np.zeros(len(features), dtype=np.intp), (None,))
@@ -181,12 +189,3 @@ class _Table:
     def _sums(self, weights: Floats) -> tuple[Floats, Floats]:
         # Measured from the first row, a constant feature's sums are exactly zero.
         return sum_by(self.groups.codes, weights, self.X - self.X[0])
-
-
-def _as_classes(y: Any, pos_label: Hashable | None) -> Labels:
-    if pos_label is not None:
-        return as_labels(y, pos_label)
-    labels = as_labels(y, np.asarray(y, dtype=object).flat[0])
-    return (
-        labels if labels.classes[0] < labels.classes[1] else Labels(~labels.favourable, labels.classes[::-1])
-    )

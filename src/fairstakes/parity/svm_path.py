@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 ONE_DECISION = "gives everyone the same decision"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SVMPoint:
     """One SVM. Its margin is `X @ coef + intercept`; the figures are weighted, on the rows that it fitted."""
 
@@ -33,7 +33,7 @@ class SVMPoint:
     note: str
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class SVMPath:
     """An SVM for each tolerance or strength, in the order given. A positive margin means `classes[1]`."""
 
@@ -65,15 +65,21 @@ class SVMPath:
         return self._column("approval_gap")
 
     def at(self, *, approval_gap: float) -> SVMPoint:
-        """The least constrained point at which no two groups' approval rates differ by more than this."""
+        """The least constrained point at which no two groups' approval rates differ by more than this.
+
+        A rule that gives everyone the same decision has no gap, but is never picked.
+        """
         limit = float(as_floats(approval_gap, "approval_gap", ()))
         if np.isnan(self.approval_gaps).any():
             raise InputError("This path has no approval gaps. Fit it with sensitive_features.")
-        if not (within := [point for point in self.points if point.approval_gap <= limit]):
+        if not (deciding := [point for point in self.points if not point.note]):
+            raise InputError(f"Every rule on this path {ONE_DECISION}. Loosen it, or raise C.")
+        if (least := min(point.approval_gap for point in deciding)) > limit:
             raise InputError(
-                f"No point on this path has an approval gap of {limit:g} or less: the least is "
-                f"{self.approval_gaps.min():.4g}. Allow that much, or try FairThresholds, which is exact."
+                f"No rule on this path tells people apart with an approval gap of {limit:g} or less: the "
+                f"least is {least:.4g}. Allow that much, or try FairThresholds, which can meet any gap."
             )
+        within = (point for point in deciding if point.approval_gap <= limit)
         return min(within, key=lambda point: (point.strength, -point.tolerance))
 
     def to_frame(self) -> "pd.DataFrame":
@@ -83,7 +89,7 @@ class SVMPath:
         return pd.DataFrame({item.name: self._column(item.name) for item in fields(SVMPoint) if item.repr})
 
     def plot(self) -> "Chart":
-        """Accuracy and the approval gap, against the penalty's strength if it varies, else the covariance."""
+        """The error rate and approval gap, against the penalty's strength if it varies, else covariance."""
         from fairstakes.charts.basic import curves
 
         by_strength = np.ptp(self._column("strength")) > 0

@@ -61,6 +61,7 @@ class Solver:
             )
         if not self.trail or fit is not self.trail[-1]:
             self.trail = [*self.trail[-1:], fit]
+        fit = _constant_if_as_good(self.rows, fit)
         coef = fit.rule[:-1] if basis is None else basis @ fit.rule[:-1]
         intercept = fit.rule[-1] + _to_middle(self.rows, fit.shortfall) - self.centre @ coef
         return Solution(coef, float(intercept), fit.objective, max(fit.objective - fit.bound, 0))
@@ -159,6 +160,15 @@ def _backtracked(rows: Rows, start: _Fit, end: _Fit) -> _Fit:
             break
         end = halfway
     return end
+
+
+def _constant_if_as_good(rows: Rows, fit: _Fit) -> _Fit:
+    """Coefficients that are only rounding error must not decide who is approved."""
+    if np.abs(fit.rule[:-1]) @ rows.scales > 1e-6:
+        return fit
+    majority = np.sign(rows.costs @ rows.signs)
+    constant = _Fit.of(rows, fit.terms, np.append(np.zeros(len(rows.scales)), majority), fit.bound)
+    return constant if constant.objective <= fit.objective * (1 + 1e-14) else fit
 
 
 def _to_middle(rows: Rows, shortfall: Floats) -> float:
