@@ -119,4 +119,4 @@ if __name__ == "__main__":
     print("\n| Population, groups shuffled | Rows | Gap declared |\n|---|--:|--:|")
     for name, population in populations.items():
         for rows in (5_000, 30_000):
-            print(f"| {name} | {rows:,} | {false_alarms(population, rows, count):.1%} |", flush=True)
+            print(f"| {name} | {rows:,} | {false_alarms(population, rows, 4 * count):.1%} |", flush=True)

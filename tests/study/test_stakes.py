@@ -41,5 +41,16 @@ def test_each_classifier_does_what_it_is_for(results):
     assert chosen.effort_gap < unconstrained.effort_gap
     assert svm.accuracy == pytest.approx(unconstrained.accuracy, abs=0.01)
     assert fair_svm.approval_rate == pytest.approx(unconstrained.approval_rate, abs=1e-3)
+    assert fair_svm.approval_gap <= svm.approval_gap
     assert thresholds.approval_gap < 1e-9
+    assert thresholds.approval_rate == pytest.approx(unconstrained.approval_rate, abs=0.05)
     assert (thresholds.benchmark, thresholds.effort_gap, svm.benchmark) == (True, None, False)
+
+
+def test_a_rare_bad_outcome_still_gives_an_svm_that_ranks():
+    frame = lender(8000).assign(repaid=lambda table: table.repaid.mask(table.index % 8 > 0, "yes"))
+    rare = study(
+        data={"holdout": 0}, decision={"approval_rate": 0.7}, welfare={"income": "income", "loan": 5000}
+    )
+    unconstrained, _, svm, *_ = rare.run(frame).document.welfare.rules
+    assert svm.accuracy == pytest.approx(unconstrained.accuracy, abs=0.005)

@@ -1,7 +1,7 @@
 """Choosing one rule on the frontier: judge a grid of tolerances, then close in on where the target binds."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -16,8 +16,11 @@ from fairstakes.fitting.plan import Measure, Target
 # sample taken at face value reaches the target; nothing on the frontier does.
 Reason = Literal["met", "no gap", "chance", "thin", "unreachable"]
 
-_GRID = 41
-_SUBDIVISIONS = 8
+# Shares of the unconstrained gap. The rule turns fastest near zero, where it often vanishes.
+_GRID = np.r_[np.linspace(1, 1 / 32, 32), np.geomspace(1 / 32, 1e-3, 9)[1:], 0]
+# Into how many parts each round cuts the bracket. Sampling error dwarfs what a second round would add.
+_ROUNDS_WITH_CONFIDENCE = (24,)
+_ROUNDS_AT_FACE_VALUE = (8,) * 7
 # Gaps closer than this share of the unconstrained rule's are equal.
 _ROUNDING = 1e-9
 
@@ -29,7 +32,7 @@ class Candidate:
     tolerance: float
     rule: Floats
     gap: float
-    # Confidence limits. Without confidence they are the estimates themselves.
+    # Confidence limits. At face value they are the estimates themselves.
     gap_low: float
     gap_high: float
     least_reduction: float
@@ -51,99 +54,114 @@ class Choice:
 class Chooser:
     def __init__(self, frontier: Frontier, measure: Measure, bootstrap: Bootstrap | None) -> None:
         self._frontier, self.measure, self._bootstrap = frontier, measure, bootstrap
-        self.length = float(np.linalg.norm(frontier.unconstrained))
-        self.baseline = float(self.gaps(frontier.unconstrained[None])[0])
-        self.has_gap = self.baseline > self._gap_from_rounding()
-        self.grid = self._lay_grid()
+        self._length = float(np.linalg.norm(frontier.unconstrained))
+        self._baseline = float(self._gaps(frontier.unconstrained[None])[0])
+        effort = np.abs(frontier.game.effort_maps @ frontier.unconstrained).sum(axis=1).max()
+        self.has_gap = bool(self._baseline > 1e-10 * effort**measure.degree)
+        self._unit = self._baseline if self.has_gap else 1.0
+        self._grid = self._lay_grid()
 
-    def judge(self, rules: Floats, tolerances: Floats) -> list[Candidate]:
-        rules = at_length(rules, self.length)
-        gaps = self.gaps(rules)
-        if self._bootstrap:
-            limits = self._bootstrap.limits(rules)
-            low, high, reduction = limits.low, limits.high, limits.reduction
-        else:
-            low, high, reduction = gaps, gaps, 1 - gaps / (self.baseline if self.has_gap else np.inf)
-        columns = (tolerances.tolist(), rules, *(values.tolist() for values in (gaps, low, high, reduction)))
-        return [Candidate(*fields) for fields in zip(*columns, strict=True)]
+    def at_face_value(self, rules: Floats, tolerances: Floats | None = None) -> list[Candidate]:
+        rules = at_length(rules, self._length)
+        places = [np.nan] * len(rules) if tolerances is None else tolerances.tolist()
+        return [
+            Candidate(tolerance, rule, gap, gap, gap, 1 - gap / self._unit)
+            for tolerance, rule, gap in zip(places, rules, self._gaps(rules).tolist(), strict=True)
+        ]
+
+    def with_limits(self, candidates: list[Candidate]) -> list[Candidate]:
+        """Each call resamples afresh, so ask for many at once."""
+        if not self._bootstrap:
+            return candidates
+        limits = self._bootstrap.limits(np.stack([candidate.rule for candidate in candidates]))
+        columns = zip(limits.low.tolist(), limits.high.tolist(), limits.reduction.tolist(), strict=True)
+        return [
+            replace(candidate, gap_low=low, gap_high=high, least_reduction=reduction)
+            for candidate, (low, high, reduction) in zip(candidates, columns, strict=True)
+        ]
 
     def choose(self, target: Target, drop: Callable[[Floats], float], *, by_chance: bool) -> Choice:
         """`drop` gives the most that a rule loses against the unconstrained one."""
-        if not self.has_gap:
-            met = target.kind != "tolerance" or self._shortfall(self.grid[0], target) <= 0
-            return Choice(self.grid, 0, "no gap", met)
-        if by_chance:
-            met = target.kind == "max_drop" or self._shortfall(self.grid[0], target) <= 0
-            return Choice(self.grid, 0, "chance", met)
+        if not self.has_gap or by_chance:
+            path = self.with_limits(self._grid)
+            nothing_asked = target.kind == "max_drop" or (target.kind == "reduce_by" and not self.has_gap)
+            met = nothing_asked or self._shortfall(path[0], target) <= 0
+            return Choice(path, 0, "chance" if by_chance else "no gap", met)
         if target.kind == "max_drop":
-            return self._choice(self.fairest(lambda rule: drop(rule) <= target.value) or self.grid[0], "met")
-
-        def reaches(candidate: Candidate) -> bool:
-            return self._shortfall(candidate, target) <= 0
-
-        if first := next((at for at, candidate in enumerate(self.grid) if reaches(candidate)), None):
-            return self._choice(self._close_in(self.grid[first], self.grid[first - 1], reaches), "met")
-        if first == 0:
-            return self._choice(self.grid[0], "met")
-        shortfalls = np.array([self._shortfall(candidate, target) for candidate in self.grid])
-        nearest = self.grid[np.argmax(shortfalls <= shortfalls.min() + _ROUNDING)]
-        wanted = target.value if target.kind == "tolerance" else (1 - target.value) * self.baseline
-        at_face_value = min(candidate.gap for candidate in self.grid) <= wanted + _ROUNDING * self.baseline
-        return self._choice(nearest, "thin" if self._bootstrap and at_face_value else "unreachable")
+            fairest = self.fairest(lambda rule: drop(rule) <= target.value) or self._grid[0]
+            path, position = _with(self._grid, fairest)
+            return Choice(self.with_limits(path), position, "met", True)
+        return self._least_loss(target)
 
     def fairest(self, affordable: Callable[[Floats], bool]) -> Candidate | None:
-        """The rule with the least gap among those that are affordable."""
-        ranked = sorted(range(len(self.grid)), key=lambda at: (self._rounded(self.grid[at].gap), at))
-        best = next((at for at in ranked if affordable(self.grid[at].rule)), None)
+        """The rule with the least gap among those that are affordable, at face value."""
+        grid = self._grid
+        gaps = [round(candidate.gap / self._unit / _ROUNDING) for candidate in grid]
+        best = next((at for at in np.argsort(gaps, kind="stable") if affordable(grid[at].rule)), None)
         if best is None:
             return None
-        good, stricter = self.grid[best], self.grid[min(best + 1, len(self.grid) - 1)]
-        if self._rounded(stricter.gap) >= self._rounded(good.gap):
+        good: Candidate = grid[best]
+        if best + 1 == len(grid) or gaps[best + 1] >= gaps[best]:
             return good
-        refined = self._close_in(good, stricter, lambda candidate: affordable(candidate.rule))
+        refined = self._close_in(
+            good, grid[best + 1], lambda candidate: affordable(candidate.rule), limited=False
+        )
         return min(good, refined, key=lambda candidate: candidate.gap)
 
-    def _close_in(self, good: Candidate, bad: Candidate, passes: Callable[[Candidate], bool]) -> Candidate:
-        # Sampling error dwarfs what a third round would add.
-        for _ in range(2 if self._bootstrap else 7):
-            tolerances = np.linspace(good.tolerance, bad.tolerance, _SUBDIVISIONS + 1)[1:-1]
-            for candidate in self.judge(self._frontier.rules(tolerances), tolerances):
+    def _least_loss(self, target: Target) -> Choice:
+        grid = self.with_limits(self._grid)
+        shortfalls = np.array([self._shortfall(candidate, target) for candidate in grid])
+        if shortfalls.min() > 0:
+            nearest = int(np.argmax(shortfalls <= shortfalls.min() + _ROUNDING))
+            thin = any(self._shortfall(candidate, target) <= 0 for candidate in self._grid)
+            return Choice(grid, nearest, "thin" if thin else "unreachable", False)
+        if not (first := int(np.argmax(shortfalls <= 0))):
+            return Choice(grid, 0, "met", True)
+
+        chosen = self._close_in(
+            grid[first],
+            grid[first - 1],
+            lambda candidate: self._shortfall(candidate, target) <= 0,
+            limited=True,
+        )
+        return Choice(*_with(grid, chosen), "met", True)
+
+    def _close_in(
+        self, good: Candidate, bad: Candidate, passes: Callable[[Candidate], bool], *, limited: bool
+    ) -> Candidate:
+        for parts in _ROUNDS_WITH_CONFIDENCE if self._bootstrap else _ROUNDS_AT_FACE_VALUE:
+            tolerances = np.linspace(good.tolerance, bad.tolerance, parts + 1)[1:-1]
+            between = self.at_face_value(self._frontier.rules(tolerances), tolerances)
+            for candidate in self.with_limits(between) if limited else between:
                 if not passes(candidate):
                     bad = candidate
                     break
                 good = candidate
         return good
 
-    def _choice(self, chosen: Candidate, reason: Reason) -> Choice:
-        looser = [candidate for candidate in self.grid if candidate.tolerance > chosen.tolerance]
-        stricter = [candidate for candidate in self.grid if candidate.tolerance < chosen.tolerance]
-        return Choice([*looser, chosen, *stricter], len(looser), reason, reason == "met")
-
     def _shortfall(self, candidate: Candidate, target: Target) -> float:
         """How far the rule is from the target, as a share of the unconstrained gap."""
         if target.kind == "tolerance":
-            return (candidate.gap_high - target.value) / (self.baseline if self.has_gap else 1) - _ROUNDING
+            return (candidate.gap_high - target.value) / self._unit - _ROUNDING
         return target.value - candidate.least_reduction - _ROUNDING
 
     def _lay_grid(self) -> list[Candidate]:
-        loosest = max(self.baseline, 0)
+        loosest = max(self._baseline, 0)
         if not self.has_gap:
-            return self.judge(self._frontier.unconstrained[None], np.array([loosest]))
-        # The rule at zero is often zero, and has no direction; the one just above shows where the path ends.
-        tolerances = loosest * np.r_[np.linspace(1, 0, _GRID)[:-1], 1e-3, 0] ** self.measure.degree
+            return self.at_face_value(self._frontier.unconstrained[None], np.array([loosest]))
+        tolerances = loosest * _GRID ** self.measure.degree
         rules = np.vstack([self._frontier.unconstrained, self._frontier.rules(tolerances[1:])])
-        directions = at_length(rules, 1)
-        turns = np.r_[True, np.linalg.norm(np.diff(directions, axis=0), axis=1) > 1e-7]
-        kept = turns & (np.linalg.norm(rules, axis=1) > 1e-6 * self.length)
-        return self.judge(rules[kept], tolerances[kept])
+        turns = np.r_[True, np.linalg.norm(np.diff(at_length(rules, 1), axis=0), axis=1) > 1e-7]
+        kept = turns & (np.linalg.norm(rules, axis=1) > 1e-6 * self._length)
+        return self.at_face_value(rules[kept], tolerances[kept])
 
-    def gaps(self, rules: Floats) -> Floats:
+    def _gaps(self, rules: Floats) -> Floats:
         game = self._frontier.game
         return self.measure.largest(game.effort_maps, rules, tuple(game.groups))
 
-    def _gap_from_rounding(self) -> float:
-        effort = np.abs(self._frontier.game.effort_maps @ self._frontier.unconstrained).sum(axis=1).max()
-        return 1e-10 * float(effort**self.measure.degree)
 
-    def _rounded(self, gap: float) -> float:
-        return round(gap / self.baseline / _ROUNDING) if self.has_gap else 0
+def _with(grid: list[Candidate], chosen: Candidate) -> tuple[list[Candidate], int]:
+    """The grid with the chosen rule in its place, and that place."""
+    looser = [candidate for candidate in grid if candidate.tolerance > chosen.tolerance]
+    stricter = [candidate for candidate in grid if candidate.tolerance < chosen.tolerance]
+    return [*looser, chosen, *stricter], len(looser)

@@ -109,7 +109,7 @@ def _of_the_rule(document: Document, least_reduction: float) -> Said:
     if names := [document.features[at].name for at in np.flatnonzero(flipped)]:
         yield (
             "sign-change",
-            f"The coefficient changed sign for {listed(names)}. A feature's sign setting can forbid that.",
+            f"The coefficient changed sign for {listed(names)}. A feature’s sign setting can forbid that.",
         )
     was, now = base.approval_ratio, chosen.approval_ratio
     if was is not None and now is not None and now < was - _SLIGHT_RATIO:
@@ -151,7 +151,7 @@ def _fragile(document: Document, *, costs: bool) -> str:
     change = min(cuts, key=cuts.__getitem__, default=None)
     if change is None or not document.chosen or cuts[change] >= gain / 2:
         return ""
-    effect = f"cuts the gap by only {cuts[change]:.0%}" if cuts[change] > 0 else "does not cut the gap"
+    effect = f"cuts the gap by only {cuts[change]:.0%}" if cuts[change] > 0.005 else "does not cut the gap"
     return f"With “{change}”, the chosen rule {effect}."
 
 
@@ -196,7 +196,7 @@ def _of_the_features(document: Document, settings: Settings, fit: Fit) -> Said:
     if today is not None and today < (0.5 if binary else 1e-3):
         yield (
             "scorecard-reversed",
-            "Today's scorecard ranks no better than chance. If lower is better, negate it.",
+            "Today’s scorecard ranks no better than chance. If lower is better, negate it.",
         )
 
 
@@ -204,7 +204,7 @@ def _of_the_groups(document: Document, fit: Fit) -> Said:
     if small := [group.name for group in document.groups if group.role == "too small"]:
         yield (
             "small-groups",
-            f"Too small to estimate, so scored but not covered by the promise: {listed(small)}.",
+            f"Too small to estimate, so scored but left out of the comparison: {listed(small)}.",
         )
     if tied := groups_with_near_ties(fit):
         yield (
@@ -234,13 +234,13 @@ def _notes(document: Document, settings: Settings) -> Said:
     ):
         yield (
             "loose-fit",
-            f"A linear rule on these features explains only {linear_fit:.0%} of today's score, so its gap is "
+            f"A linear rule on these features explains only {linear_fit:.0%} of today’s score, so its gap is "
             "that of a rough likeness.",
         )
     if document.rows.sampled:
         yield (
             "sampled",
-            f"Medians, cut-offs, the {document.metric} used to choose, the scorecard's linear fit and the welfare "
+            f"Medians, cut-offs, the {document.metric} used to choose, the scorecard’s linear fit and the welfare "
             f"comparison use a seeded sample of {document.rows.sampled:,} rows. The game and the reported "
             f"{document.metric} and approval rates use every row.",
         )

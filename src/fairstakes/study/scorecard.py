@@ -59,8 +59,10 @@ def place_scorecard(settings: Settings, fit: Fit) -> Placed:
     def performs(scores: Floats) -> float:
         return performance(scores, sample, binary=binary)[0]
 
-    (today,), floor = fit.chooser.judge(rule[None], np.array([np.nan])), performs(scores) - 1e-12
-    entries = [Entry(today, column=column)]
-    if alternative := fit.chooser.fairest(lambda other: performs(other @ fit.standardised) >= floor):
-        entries.append(Entry(alternative, fit.frontier.at(alternative.tolerance)))
-    return Placed(entries, linear_fit)
+    floor = performs(scores) - 1e-12
+    fairest = fit.chooser.fairest(lambda other: performs(other @ fit.standardised) >= floor)
+    today, *others = fit.chooser.with_limits(
+        fit.chooser.at_face_value(rule[None]) + ([fairest] if fairest else [])
+    )
+    alternatives = [Entry(other, fit.frontier.at(other.tolerance)) for other in others]
+    return Placed([Entry(today, column=column), *alternatives], linear_fit)

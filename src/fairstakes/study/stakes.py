@@ -7,7 +7,6 @@ import numpy as np
 from fairstakes.arrays import Floats, Groups, Ints, as_groups
 from fairstakes.errors import DataError, InputError
 from fairstakes.fitting.fit import Fit
-from fairstakes.fitting.model import at_length
 from fairstakes.fitting.rows import Rows
 from fairstakes.parity.audit import audit_tally, tally
 from fairstakes.report import document
@@ -127,7 +126,7 @@ def _parity(fit: Fit, rows: Rows, approved: Floats) -> dict[str, float | None]:
 def _effort_gap(fit: Fit, rule: Floats | None) -> float | None:
     if rule is None or not rule.any():
         return None
-    return float(fit.chooser.gaps(at_length(rule[None], fit.chooser.length))[0])
+    return fit.chooser.at_face_value(rule[None])[0].gap
 
 
 def _loans(settings: Welfare, rows: Rows) -> Floats:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairstakes.report.document import Document, Rule
-from fairstakes.report.numbers import count, like
+from fairstakes.report.numbers import count, fixed, like
 
 _MOST_NAMES = 5
 
@@ -90,16 +90,16 @@ def _the_cost(document: Document) -> str:
 
 def _today(document: Document) -> str:
     def told(rule: Rule) -> str:
-        performance = "" if rule.performance is None else f" at {document.metric} {rule.performance:.3f}"
+        performance = "" if rule.performance is None else f" at {document.metric} {fixed(rule.performance)}"
         return f"a gap of {gap_text(document, rule.gap)}{performance}"
 
     if not document.scorecard:
         return ""
     today, alternative = document.scorecard.today, document.scorecard.alternative
     if alternative is None or alternative.gap >= today.gap:
-        return f"Today's scorecard has {told(today)}; no rule on the frontier is fairer and performs as well."
+        return f"Today’s scorecard has {told(today)}; no rule on the frontier is fairer and performs as well."
     return (
-        f"Today's scorecard has {told(today)}; the fairest rule that fits no worse has {told(alternative)}."
+        f"Today’s scorecard has {told(today)}; the fairest rule that fits no worse has {told(alternative)}."
     )
 
 
@@ -109,10 +109,10 @@ def _rows(document: Document) -> str:
     left_out = f", {count(rows.read - rows.used)} left out" if rows.read > rows.used else ""
     return (
         f"{rows.fitted:,} rows fitted{held_out}{left_out}. "
-        "Costs, desirability, causes and how peers learn are the study's assumptions, not findings."
+        "Costs, desirability, causes and how peers learn are the study’s assumptions, not findings."
     )
 
 
 def _change(before: float, after: float) -> str:
-    start, end = f"{before:.3f}", f"{after:.3f}"
+    start, end = fixed(before), fixed(after)
     return f"is {end}" if start == end else f"goes from {start} to {end}"
