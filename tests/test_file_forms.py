@@ -112,8 +112,8 @@ BROKEN = {
     ),
     "short.csv": (
         lambda: text([*ROWS, ROWS[1][:3]]),
-        "row 402: the row has 3 values",
-        "the row has 3 values",
+        "row 402: .* the row has 3",
+        "the row has 3",
     ),
     "totals.xlsx": (lambda: xlsx([*ROWS, ["Total", 1e7, 99, 5]]), "row 402: 'Total'.*where", "totals row"),
     "twice.csv": (lambda: text([[*row, row[1]] for row in ROWS]), "2 columns named 'income'", None),

@@ -58,8 +58,8 @@ def test_batches_are_whole_and_in_order_across_both_parsers(tmp_path):
     ("last", "message"),
     [
         (b"9,refused,x\n", ", column 'income': 'refused' is not a number.*missing setting"),
-        (b"9,1.5\n", ": the row has 2 values, where the table has 3 columns"),
-        (b"9,1,200,x\n", ": the row has 4 values"),
+        (b"9,1.5\n", ": the table has 3 columns, but the row has 2"),
+        (b"9,1,200,x\n", ": .* the row has 4"),
         (b"Total,99,\n", ": 'Total' .* totals row.*where"),
         (b"9,1,caf\xe9\n", ", column 'note': 'caf\ufffd' is not utf-8 text. Set encoding"),
         (b'9,1,"open\n10,1,x\n11,1,x\n', ": a quote .* is not closed"),
@@ -77,7 +77,7 @@ def test_lenient_reading_keeps_every_row_and_says_why(tmp_path):
     assert listed(batch.columns["income"])[:2] == [2, None]
     assert batch.problems == {
         1: "column 'income': 'lots' is not a number",
-        2: "the row has 2 values, where the table has 3 columns",
+        2: "the table has 3 columns, but the row has 2",
         5: "'Total' in the first column marks a totals row",
     }
 

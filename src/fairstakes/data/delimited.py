@@ -124,7 +124,7 @@ class Delimited:
         if len(row) == len(self.names):
             return None
         mend = "Complete or delete it" if len(row) < len(self.names) else "Quote values that hold a separator"
-        return f"the row has {len(row)} values, where the table has {len(self.names)} columns. {mend}"
+        return f"the table has {len(self.names)} columns, but the row has {len(row)}. {mend}"
 
     def _check_decoded(self, rows: list[list[str]], first: int, names: Sequence[str]) -> None:
         for number, row in enumerate(rows, first):

@@ -120,7 +120,7 @@ class Plan:
         if not limits:
             return np.zeros_like(rows)
         if words := set.intersection(*limits):
-            return rows & ~np.asarray(pc.is_in(cells.as_keys(column, self._missing), pa.array(words)))
+            rows = rows & ~np.asarray(pc.is_in(cells.as_keys(column, self._missing), pa.array(words)))
         return rows
 
     def _as_inputs(self, values: Mapping[View, Any], size: int) -> dict[str, pa.Array]:

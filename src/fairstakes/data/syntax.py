@@ -115,7 +115,8 @@ def _check(node: Node, setting: str, depth: int) -> None:
         _check(operand, setting, depth + 1)
     if node.get("function_name", "").lower() == "nullif" and len(below) == 2 and "column_names" in below[0]:
         # Spelt out, the column can be compared as a word and still be given as a number.
-        case = copy.deepcopy(template("CASE WHEN x = y THEN NULL END")) | {"else_expr": dict(below[0])}
+        case = copy.deepcopy(template("CASE WHEN x = y THEN NULL END"))
+        case["else_expr"] = dict(below[0])
         case["case_checks"][0]["when_expr"] |= {"left": below[0], "right": below[1]}
         node.clear()
         node.update(case)

@@ -39,7 +39,9 @@ def reason_from_labels(name: str, labels: Labels) -> str | None:
     if len(names) < 2:
         return "the same in every row that has it" if names else "empty"
     common = names[:20]
-    serial = "date" in words and all(re.fullmatch(r"[2-5]\d{4}|(19|20)\d{6}", label) for label in common)
+    # A spreadsheet counts days from 1900, so that 40,000 is in 2009 and 49,999 in 2036.
+    serial = all(re.fullmatch(r"4\d{4}|(19|20)\d\d[01]\d[0-3]\d", label) for label in names)
+    serial &= "date" in words or len(names) >= 20
     if serial or 2 * sum(bool(re.match(LOOKS_LIKE_DATE, label)) for label in common) > len(common):
         return DATE
     traits = [trait for label in common if (trait := protected_trait(label))]
