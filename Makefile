@@ -15,6 +15,9 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+wheel-check: .venv/.dev
+	.ci/wheel-check $(BIN)/python
+
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(SUITES)
 

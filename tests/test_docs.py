@@ -37,3 +37,10 @@ def test_the_study_reference_is_a_valid_study():
 def test_every_public_name_is_in_the_reference():
     reference = (ROOT / "docs/python.md").read_text(encoding="utf-8")
     assert [name for name in fs.__all__ if f"`{getattr(fs, name).__name__}" not in reference] == []
+
+
+def test_the_walkthrough_gives_the_verdict_that_it_shows(real_data):
+    page = ROOT / "docs/walkthrough.md"
+    study = fs.Study(tomllib.loads(blocks(page, "toml")[0])).replace(data={"path": real_data / "adult.data"})
+    shown = blocks(page, "text")[0].replace("! ", "").partition("Read out/")[0]
+    assert repr(study.run()).split() == shown.split()

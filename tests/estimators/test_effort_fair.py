@@ -20,20 +20,16 @@ class WithGroups(fs.EffortFairClassifier):
     """scikit-learn's checks pass no groups and say nothing of which label is good; this supplies both."""
 
     def fit(self, X, y, sample_weight=None):
-        features, labels, _ = self._validate_fit(X, y, None, sample_weight)
-        groups = features[:, -1] > np.median(np.unique(features[:, -1]))
+        _, labels, _ = self._validate_fit(X, y, None, sample_weight)
         self.pos_label, given = np.unique(labels)[-1], self.pos_label
         try:
-            return super().fit(X, y, sample_weight, sensitive_features=groups)
+            return super().fit(X, y, sample_weight, sensitive_features=labels)
         finally:
             self.pos_label = given
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@parametrize_with_checks(
-    [WithGroups(min_group_size=1, confidence=False)],
-    expected_failed_checks=lambda _: {},
-)
+@parametrize_with_checks([WithGroups(min_group_size=1, confidence=False), WithGroups(min_group_size=1)])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -53,7 +49,6 @@ def test_it_chooses_the_rule_that_a_study_does():
     assert model.target_met_
     np.testing.assert_allclose(model.rule_, results.chosen.rule, atol=1e-9)
     np.testing.assert_array_equal(model.predict(X), decided.decision == "approve")
-    np.testing.assert_allclose(model.predict_proba(X)[:, 1], decided.probability, atol=1e-9)
 
 
 @pytest.mark.parametrize(("good", "bad"), [("good", "bad"), ("accept", "refuse"), (0, 2)])
@@ -64,8 +59,7 @@ def test_labels_come_back_as_given_and_are_never_guessed(good, bad):
     model = fs.EffortFairClassifier(pos_label=good).fit(X, labels, sensitive_features=GROUPS)
     plain = fs.EffortFairClassifier().fit(X, y, sensitive_features=GROUPS)
     np.testing.assert_array_equal(model.predict(X), np.where(plain.predict(X), good, bad))
-    at = model.classes_.tolist().index(good)
-    np.testing.assert_allclose(model.predict_proba(X)[:, at], plain.predict_proba(X)[:, 1])
+    np.testing.assert_allclose(model.rule_, plain.rule_)
 
 
 def test_weights_repeats_row_order_refits_and_pickles_agree():

@@ -16,7 +16,6 @@ from fairstakes.fitting.estimate import Population
 from fairstakes.fitting.fit import comparable_groups, fit
 from fairstakes.fitting.plan import Assumptions, Target, check_size, measure_named
 from fairstakes.fitting.rows import Rows
-from fairstakes.solvers.logistic import sigmoid
 
 Feature = str | int
 _MISSES = {
@@ -128,9 +127,8 @@ class EffortFairClassifier(BinaryLinearClassifier):
         self.gap_, self.gap_at_most_ = chosen.gap, chosen.gap_high if target.confidence else None
         self.small_groups_ = [name for name in groups.names if name not in compared]
         scores, points = chosen.rule @ fitted.standardised, fitted.points(chosen.rule)
-        cut_off, (level, slope) = fitted.cut_off(scores), fitted.calibration(scores)
+        cut_off = fitted.cut_off(scores)
         sign = 1 if outcome.classes[1] == self.classes_[1] else -1
-        self._log_odds = (sign * (level + slope * cut_off), slope)
         self.intercept_ = np.array([-sign * (cut_off + points @ fitted.model.units.mean)])
         self.coef_ = sign * points[None, :]
 
@@ -141,13 +139,6 @@ class EffortFairClassifier(BinaryLinearClassifier):
         if not scores.min() < cut_off < scores.max():
             warnings.warn("The fitted rule gives everyone the same decision.", stacklevel=2)
         return self
-
-    def predict_proba(self, X: ArrayLike) -> Floats:
-        """Calibrated chances of each class. `predict` cuts at the approval rate, not at one half."""
-        margins = self.decision_function(X)
-        level, slope = self._log_odds
-        chances = sigmoid(level + slope * margins)
-        return np.column_stack([1 - chances, chances])
 
     def _assumptions(self, groups: tuple[Hashable, ...], compared: tuple[Hashable, ...]) -> Assumptions:
         size = self.n_features_in_

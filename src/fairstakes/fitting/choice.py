@@ -149,7 +149,7 @@ class Chooser:
         loosest = max(self._baseline, 0)
         if not self.has_gap:
             return self.at_face_value(self._frontier.unconstrained[None], np.array([loosest]))
-        tolerances = loosest * _GRID ** self.measure.degree
+        tolerances = loosest * _GRID**self.measure.degree
         rules = np.vstack([self._frontier.unconstrained, self._frontier.rules(tolerances[1:])])
         turns = np.r_[True, np.linalg.norm(np.diff(at_length(rules, 1), axis=0), axis=1) > 1e-7]
         kept = turns & (np.linalg.norm(rules, axis=1) > 1e-6 * self._length)

@@ -7,7 +7,6 @@ more distinct scores than edges, and beyond that each bin holds too few people t
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from fairstakes.fitting.passes import Batches, Summary
 from fairstakes.fitting.performance import Ranking, share_below
 from fairstakes.fitting.rows import Rows
 
-_MOST_EDGES = 2**14
+_MOST_EDGES = 2**13
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ def _summarise(scorers: Scorers, edges: list[Floats], centre: float, rows: Rows)
     favourable = rows.outcome.astype(np.intp) if scorers.lines is None else 0
     cells = ((rows.groups * 2 + favourable) * 2 + approved[0]) * 2
     shape = (len(scores), len(rows.names), 2, 2, 2)
-    counts: tuple[Any, ...] = tuple(
+    counts: Summary = tuple(
         np.stack([np.bincount(cells + decisions, amounts, 8 * shape[1]) for decisions in approved]).reshape(
             shape
         )
@@ -81,17 +80,12 @@ def _summarise(scorers: Scorers, edges: list[Floats], centre: float, rows: Rows)
         errors = rows.outcome - scorers.lines[:, :1] - scorers.lines[:, 1:] * scores
         powers = np.vander(rows.outcome - centre, 3, increasing=True)
         return (*counts, rows.weights @ powers, errors**2 @ rows.weights)
-    good = rows.weights * rows.outcome
-    by_outcome = np.stack([rows.weights - good, good])
-    return (
-        *counts,
-        *(_histogram(row, between, by_outcome) for row, between in zip(scores, edges, strict=True)),
-    )
+    return (*counts, *(_histogram(row, between, rows) for row, between in zip(scores, edges, strict=True)))
 
 
-def _histogram(scores: Floats, edges: Floats, weights: Floats) -> Floats:
-    # Sorting the batch and looking up the edges is several times faster than looking up each score.
-    order = np.argsort(scores)
-    below = np.zeros((2, len(scores) + 1))
-    np.cumsum(weights.take(order, axis=1), axis=1, out=below[:, 1:])
-    return np.diff(below[:, np.r_[0, np.searchsorted(scores[order], edges), len(scores)]])
+def _histogram(scores: Floats, edges: Floats, rows: Rows) -> Floats:
+    """The weight between each two edges, (outcome, bins)."""
+    # Looking up sorted scores is several times faster, the sort included.
+    order, bins = np.argsort(scores), len(edges) + 1
+    cells = np.searchsorted(edges, scores[order]) + bins * (rows.outcome[order] > 0)
+    return np.bincount(cells, rows.weights[order], 2 * bins).astype(np.float64).reshape(2, bins)
