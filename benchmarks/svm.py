@@ -3,14 +3,15 @@ covers all of `fair_svm_path`, to a relative duality gap of 1e-9. Each peer is g
 covariance matrix, and solves an evenly spread sample of the points, one at a time; its time is scaled to 20.
 CVXPY's compilation is not timed, and Clarabel's objectives must match ours to 1e-6. ReHLine runs at its
 defaults, with a column of ones for the intercept. It often stops at its iteration limit, far from the optimum:
-its rows say how often, and by how much it broke the limit. A peer that hits the cap is credited with the cap,
-so that speed-up is a lower bound. All tables but Adult are simulated.
+its rows say how often, and by how much it broke the limit. Where Clarabel is stopped early, the speed-up is
+a lower bound. All tables but Adult are simulated.
 """
 
 import itertools
 import time
 import warnings
 from collections.abc import Iterator
+from functools import partial
 
 import cvxpy as cp
 import numpy as np
@@ -20,21 +21,23 @@ from benchmarks.harness import Row, capped, real_data, timed
 from tests.parity.svm_oracle import Oracle, adult, covariance_rows, simulated
 
 POINTS = 20
-# Seconds for a peer's sample of points, and for starting its process.
-CAP, START = 22, 3
+# Seconds for one of Clarabel's solves, and for a peer's whole process.
+SOLVE_CAP, CAP = 12, 35
 
 
 def clarabel(X, y, group, tolerances):
+    warnings.simplefilter("ignore")
     oracle, tolerance = Oracle(X, y, group), cp.Parameter(nonneg=True)
     problem = cp.Problem(cp.Minimize(oracle.cost), [cp.abs(oracle.covariances @ oracle.coef) <= tolerance])
     problem.get_problem_data(cp.CLARABEL)
     start, objectives = time.perf_counter(), []
     for tolerance.value in tolerances:
-        objectives.append(problem.solve(cp.CLARABEL))
+        objective = problem.solve(cp.CLARABEL, time_limit=SOLVE_CAP)
+        objectives.append(None if problem.status == cp.USER_LIMIT else objective)
     return time.perf_counter() - start, objectives
 
 
-def rehline(X, y, group, tolerances):
+def rehline(X, y, group, tolerances, **options):
     from rehline import ReHLine
 
     warnings.simplefilter("ignore")
@@ -42,13 +45,18 @@ def rehline(X, y, group, tolerances):
     limits, design = np.vstack([covariances, -covariances]), np.column_stack([X, np.ones(len(y))])
     loss = {"U": 1.0 - 2 * y[None], "V": np.ones((1, len(y)))}
     start = time.perf_counter()
-    fits = [ReHLine(**loss, A=limits, b=np.full(len(limits), limit)).fit(design) for limit in tolerances]
+    fits = [
+        ReHLine(**loss, **options, A=limits, b=np.full(len(limits), limit)).fit(design)
+        for limit in tolerances
+    ]
     return time.perf_counter() - start, [
         (fit.converged_, fit.objective_, (limits @ fit.coef_).max()) for fit in fits
     ]
 
 
 def clarabel_note(objectives, points):
+    if None in objectives:
+        return f"stopped unfinished at the cap of {SOLVE_CAP} s a point"
     np.testing.assert_allclose([point.objective for point in points], objectives, rtol=1e-6)
     return "objectives agree"
 
@@ -66,7 +74,11 @@ def rehline_note(fits, points):
     )
 
 
-PEERS = {"ReHLine": (rehline, rehline_note), "CVXPY + Clarabel": (clarabel, clarabel_note)}
+PEERS = {
+    "ReHLine": (rehline, rehline_note),
+    "ReHLine (run to 1e-6)": (partial(rehline, tol=1e-6, max_iter=10**6), rehline_note),
+    "CVXPY + Clarabel": (clarabel, clarabel_note),
+}
 
 
 def compare(name, table, plans) -> Iterator[Row]:
@@ -76,13 +88,13 @@ def compare(name, table, plans) -> Iterator[Row]:
     for peer, (count, target) in plans.items():
         solve, describe = PEERS[peer]
         points = [path.points[int((k + 0.5) * POINTS / count)] for k in range(count)]
-        answer = capped(solve, *table, [point.tolerance for point in points], seconds=CAP + START)
+        answer = capped(solve, *table, [point.tolerance for point in points], seconds=CAP)
         if answer is None:
-            seconds, note = CAP, f"stopped at the cap of {CAP} s or 12 GB"
+            seconds, note = None, f"{count} of {POINTS} points hit the cap of {CAP} s or 12 GB"
         else:
-            seconds, note = answer[0], describe(answer[1], points)
-        sample = f"{count} of {POINTS} points, scaled; " if count < POINTS else ""
-        yield Row(f"SVM path, {name}", ours, peer, seconds * POINTS / count, target, sample + note)
+            sample = f"{count} of {POINTS} points, scaled; " if count < POINTS else ""
+            seconds, note = answer[0] * POINTS / count, sample + describe(answer[1], points)
+        yield Row(f"SVM path, {name}", ours, peer, seconds, target, note)
 
 
 def run() -> Iterator[Row]:
@@ -95,8 +107,9 @@ def run() -> Iterator[Row]:
     if path := real_data("adult.data"):
         yield from compare("Adult, one-hot", adult(path), {"ReHLine": (5, 5), "CVXPY + Clarabel": (4, 100)})
 
+    plans = {"ReHLine": (POINTS, 2), "ReHLine (run to 1e-6)": (POINTS, 2)}
+    yield from compare("200 × 10, 2 groups", simulated("plain", 200, 10, 2), plans)
     for kind, rows, features, groups in [
-        ("plain", 200, 10, 2),
         ("plain", 200, 500, 2),
         ("plain", 5_000, 500, 2),
         ("plain", 30_000, 10, 64),

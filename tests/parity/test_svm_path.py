@@ -40,8 +40,8 @@ def test_a_rule_that_decides_nothing_is_never_picked(path):
 
 
 def test_of_penalties_the_weakest_that_meets_the_gap_is_picked():
-    path = fs.fair_svm_path(X, y, sensitive_features=group, strengths=[1000, 0, 300])
-    assert path.at(approval_gap=path.approval_gaps[[0, 2]].max()).strength == 300
+    path = fs.fair_svm_path(X, y, sensitive_features=group, strengths=[60, 0, 30])
+    assert path.at(approval_gap=path.approval_gaps[[0, 2]].max()).strength == 30
 
 
 def test_without_groups_the_gap_is_undefined_rather_than_zero():

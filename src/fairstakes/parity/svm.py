@@ -10,12 +10,13 @@ and is half the sum of their absolute values or squares: with two groups, each d
 """
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
+from threadpoolctl import ThreadpoolController
 
 from fairstakes.arrays import (
     Floats,
@@ -35,6 +36,8 @@ from fairstakes.solvers.svm_terms import Terms
 
 Penalty = Literal["absolute", "squared"]
 DEFAULT_POINTS = 20
+# NumPy and SciPy each bring a BLAS, whose threads fight when small calls alternate between the two.
+_THREADS = ThreadpoolController()
 
 
 def fair_svm_path(
@@ -67,18 +70,18 @@ def fair_svm_path(
     fair = bool(automatic or penalised or np.isfinite(settings[:, 0]).any())
     table = _Table.checked(X, y, sensitive_features, sample_weight, pos_label, needs_groups=fair)
 
-    covariances = table.covariances
-    contrasts = table.contrasts() if penalised else covariances[:0]
     squared = penalty == "squared"
-    share = np.sqrt(0.5) if squared else 0.5
-    solver = Solver(table.X, np.where(table.labels.favourable, 1.0, -1.0), float(C) * table.weights)
-    if automatic:
-        plain = solver.solve(Terms(covariances, np.inf, contrasts, 0, squared))
-        settings = _as_settings(np.linspace(np.abs(covariances @ plain.coef).max(), 0, DEFAULT_POINTS), 0)
-    solutions = {}
-    for place in np.lexsort((-settings[:, 0], settings[:, 1])):
-        tolerance, strength = settings[place]
-        solutions[place] = solver.solve(Terms(covariances, tolerance, share * contrasts, strength, squared))
+    contrasts = table.contrasts() * (np.sqrt(0.5) if squared else 0.5) if penalised else table.covariances[:0]
+    plain = Terms(table.covariances, np.inf, contrasts, 0, squared)
+    with _THREADS.limit(limits=1, user_api="blas"):
+        solver = Solver(table.X, np.where(table.labels.favourable, 1.0, -1.0), float(C) * table.weights)
+        if automatic:
+            loosest = plain.covariance(solver.solve(plain).coef)
+            settings = _as_settings(np.linspace(loosest, 0, DEFAULT_POINTS), 0)
+        solutions = {}
+        for place in np.lexsort((-settings[:, 0], settings[:, 1])):
+            tolerance, strength = settings[place]
+            solutions[place] = solver.solve(replace(plain, tolerance=tolerance, strength=strength))
     points = table.points([solutions[place] for place in range(len(settings))], settings)
     return SVMPath(tuple(points), table.labels.classes)
 

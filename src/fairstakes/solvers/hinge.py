@@ -105,15 +105,15 @@ class _Newton:
     def corrected(self) -> tuple[Floats, Floats, Floats, float]:
         """Mehrotra's direction, and how far his predictor could have gone."""
         products = self.duals * self.slacks
-        mean = products.mean()
+        total = products.sum()
         _, dual_rates, slack_rates = self._towards(0.0)
         foresight = _longest_step(dual_rates, slack_rates)
         cross = products * dual_rates * slack_rates
-        shrink = max(1 - foresight + foresight**2 * cross.mean() / mean, 0)
-        direction = self._towards(shrink**3 * mean - cross)
+        shrink = max(1 - foresight + foresight**2 * cross.sum() / total, 0)
+        direction = self._towards(shrink**3 * total / products.size - cross)
         if foresight < 0.2 and _longest_step(*direction[1:]) < foresight / 2:
             # After so short a predictor the correction misleads. Make for the central path instead.
-            direction = self._towards(mean / 2)
+            direction = self._towards(total / products.size / 2)
         return *direction, foresight
 
     def mended(self, duals: Floats, rule: Floats) -> Floats:

@@ -103,8 +103,8 @@ class _Fit:
 
 
 def _working_size(rows: Rows) -> int:
-    """A rule's sampling noise moves about this many rows across the margin."""
-    return int(np.sqrt(rows.values.size)) + 200
+    """About how many rows a guess puts on the wrong side: by sampling noise, or as the path bends."""
+    return max(int(np.sqrt(rows.values.size)), len(rows.costs) // 50) + 200
 
 
 def _afresh(rows: Rows, terms: Terms, aim: float) -> _Fit:
