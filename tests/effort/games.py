@@ -58,6 +58,14 @@ def random_game(seed, *, groups=2, signs=False, size=None, kind=None):
     return fs.Game(rule, {name: _group(rng, kind, size, unit) for name in range(groups)}, **options)
 
 
+def random_measure(kind, game, seed):
+    rng, size = np.random.default_rng(seed), len(game.features)
+    rows = rng.normal(size=(rng.integers(1, 3 * size), size))
+    rows = rows.round() if seed % 2 else rows
+    own = {"polyhedron": fs.Polyhedron(rows), "ellipsoid": fs.Ellipsoid(rows.T @ rows)}
+    return ({"l1": fs.L1(), "squared_l2": fs.SquaredL2(), "asymmetric": fs.Asymmetric(0)} | own)[kind]
+
+
 def _group(rng, kind, size, unit):
     if kind == "costs_only":
         return fs.Group(cost=rng.choice([1, 2], size))

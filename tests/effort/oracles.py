@@ -8,6 +8,16 @@ import numpy as np
 import fairstakes as fs
 
 
+def assert_fair(frontier, points):
+    game, measure = frontier.game, frontier.discrepancy
+    size = np.linalg.norm(getattr(measure, "matrix", game.effort_maps))
+    rounding = 1e-12 * (size if hasattr(measure, "matrix") else size**measure.degree)
+    for point in points:
+        assert game.discrepancy(point.rule, measure) <= point.tolerance + rounding
+        assert np.linalg.norm(point.rule) <= 1 + 1e-15
+        assert (point.rule * game.signs >= 0).all()
+
+
 class Program:
     """The greatest value of the objective, as a function of the tolerance. The zero rule's value is 0."""
 

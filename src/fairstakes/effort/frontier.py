@@ -104,10 +104,8 @@ class Frontier:
         self.exact = self._limit.exact and self._error is None
         self._best = self._values(self.unconstrained[None]).item()
         gap = self._limit.gaps(self.unconstrained[None]).item()
-        self._noise = self._limit.noise * self.unconstrained.dot(self.unconstrained) ** (
-            self._limit.degree / 2
-        )
-        self.max_tolerance: float = gap if gap > 3 * self._noise else 0.0
+        rounding = self._limit.allowance * np.linalg.norm(self.unconstrained) ** self._limit.degree
+        self.max_tolerance: float = gap if gap > rounding else 0.0
 
     def __repr__(self) -> str:
         return (
@@ -185,23 +183,32 @@ class Frontier:
         return _as_tolerances(tolerances, "tolerances", (None,))
 
     def _solve(self, tolerances: Floats) -> Solution:
-        rules = self.unconstrained[None].repeat(len(tolerances), axis=0)
-        ceilings = np.full(len(tolerances), self._best if self._error is None else np.nan)
-        binding = tolerances < self.max_tolerance - self._noise
-        if binding.any():
-            self._solver = self._solver or self._limit.solver(self._goal)
-            asked = tolerances[binding]
-            found = self._solver.solve(asked)
-            rules[binding] = self._limit.made_fair(found.rules, asked)
-            ceilings[binding] = np.minimum(found.ceilings, self._best)
+        found = self._attempt(tolerances)
         if self._limit.certified and self._error is None:
-            solved = ceilings - self._values(rules) <= ACCURACY * self._best
+            enough = self._goal.values(found.rules) + ACCURACY * self._best
+            if not (solved := found.ceilings <= enough).all():
+                # Where the loss turns on rounding in the gap, the best that can be asked is a rule as good as
+                # any whose gap is smaller by that rounding.
+                tighter = np.maximum(tolerances - self._limit.allowance, 0.0)
+                solved |= self._attempt(tighter).ceilings <= enough
             if not solved.all():
                 raise SolverError(
                     f"The best rule at tolerance {tolerances[solved.argmin()]:.6g} could not be certified: "
                     "the groups' efforts differ in some direction by little more than rounding error. "
                     "Remove nearly duplicated features, or ask for a larger tolerance."
                 )
+        return found
+
+    def _attempt(self, tolerances: Floats) -> Solution:
+        rules = self.unconstrained[None].repeat(len(tolerances), axis=0)
+        ceilings = np.full(len(tolerances), self._best if self._error is None else np.nan)
+        binding = tolerances < self.max_tolerance * (1 - 1e-12)
+        if binding.any():
+            self._solver = self._solver or self._limit.solver(self._goal)
+            asked = tolerances[binding]
+            found = self._solver.solve(asked)
+            rules[binding] = self._limit.made_fair(found.rules, asked)
+            ceilings[binding] = np.minimum(found.ceilings, self._best)
         return Solution(rules, ceilings)
 
     def _values(self, rules: Floats) -> Floats:

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fairstakes.arrays import Floats
+from fairstakes.arrays import Bools, Floats
 from fairstakes.effort.discrepancies import (
     L1,
     Asymmetric,
@@ -73,6 +73,11 @@ class Limit:
     def gaps(self, rules: Floats) -> Floats:
         return self.measure.largest(self.game.effort_maps, rules, self.game.groups)
 
+    def asks_equality(self, tolerances: Floats, goal: Goal) -> Bools:
+        """Where the fair rules are `equal_span`, a subspace with no inside for a solver to work in."""
+        floor = self.noise * float(lengths(goal.best())) ** self.degree
+        return (tolerances <= floor) & isinstance(self.measure, L1 | SquaredL2 | Ellipsoid)
+
     def made_fair(self, rules: Floats, tolerances: Floats) -> Floats:
         """The rules, with whatever a solver left over the sign limits, the ball or the tolerance removed."""
         if self.game.signs.any():
@@ -90,16 +95,13 @@ class Limit:
 
     def solver(self, goal: Goal) -> Solver:
         measure = self.measure
-        if isinstance(measure, L1) and self.one_gap:
-            return l1_path(goal, self.maps[0] - self.maps[1], self.noise)
-        if measure.degree == 1:
-            from fairstakes.solvers.walk import worst_pair_path
+        two_group_l1 = isinstance(measure, L1) and self.one_gap
+        if two_group_l1 and (path := l1_path(goal, self.maps[0] - self.maps[1], self.noise)):
+            return path
+        if measure.degree == 1 or not self.one_form:
+            from fairstakes.effort.searches import PathSearch, QuadraticSearch
 
-            return worst_pair_path(goal, self.facets(goal.walls()), self.gaps(goal.start()[None]).item())
-        if not self.one_form:
-            from fairstakes.effort.searches import QuadraticSearch
-
-            return QuadraticSearch(goal, self)
+            return (PathSearch if measure.degree == 1 else QuadraticSearch)(goal, self)
         if isinstance(measure, Asymmetric):
             first, second = self.maps
             return QuadraticCurve.of_form(goal, first.T @ first - second.T @ second, self.noise)

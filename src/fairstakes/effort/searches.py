@@ -1,4 +1,4 @@
-"""Frontiers that have no path, and are found one tolerance at a time."""
+"""The frontiers beyond one pair of groups and one closed form: many pairs, sign limits, prediction error."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from fairstakes.arrays import Floats
-from fairstakes.effort.discrepancies import L1, Ellipsoid, SquaredL2
 from fairstakes.effort.methods import Limit
 from fairstakes.effort.objectives import PredictionError
 from fairstakes.solvers.ball import Goal, Solution, Solver, lengths
@@ -15,6 +14,26 @@ from fairstakes.solvers.continuation import Continuation, facets_in_span, solve_
 from fairstakes.solvers.forms import Forms
 from fairstakes.solvers.sqp import Cost, Iterate, Search
 from fairstakes.solvers.steps import Cone, Polytope
+from fairstakes.solvers.walk import worst_pair_path
+
+
+class PathSearch:
+    """Accuracy or welfare, under the worst ℓ1 pair or a polyhedron."""
+
+    def __init__(self, goal: Goal, limit: Limit) -> None:
+        self.goal, self.limit = goal, limit
+        self.path = worst_pair_path(goal, limit.facets(goal.walls()), limit.gaps(goal.start()[None]).item())
+
+    def solve(self, tolerances: Floats) -> Solution:
+        found = self.path.solve(tolerances)
+        # The path's multipliers are at their largest, and least accurate, where it ends.
+        if (equal := self.limit.asks_equality(tolerances, self.goal)).any():
+            found.rules[equal], found.ceilings[equal] = self._end.rules, self._end.ceilings
+        return found
+
+    @cached_property
+    def _end(self) -> Solution:
+        return solve_in_span(self.goal, self.limit.equal_span)
 
 
 class _Pointwise(ABC):
@@ -34,9 +53,7 @@ class _Pointwise(ABC):
     def _solve_one(self, tolerance: float) -> Solution: ...
 
     def _asks_equality(self, tolerance: float) -> bool:
-        """Whether the fair rules are a subspace, which has no inside for Newton's method to work in."""
-        floor = self.limit.noise * lengths(self.goal.best()) ** self.limit.measure.degree
-        return isinstance(self.limit.measure, L1 | SquaredL2 | Ellipsoid) and bool(tolerance <= floor)
+        return bool(self.limit.asks_equality(np.array(tolerance), self.goal))
 
     def _fair(self, rule: Floats, tolerance: float) -> Floats:
         fair: Floats = self.limit.made_fair(rule[None], np.array([tolerance]))[0]

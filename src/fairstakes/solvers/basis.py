@@ -11,18 +11,25 @@ from typing import Any
 import numpy as np
 
 from fairstakes.arrays import Floats, Ints
+from fairstakes.solvers.ball import lengths
+
+# A unit row with less than this outside the others strains the basis.
+STRAIN = 1e-4
 
 
 class Basis:
     def __init__(self, dimension: int, errors: Floats) -> None:
         self.dimension, self.errors, slots = dimension, errors, len(errors)
         self.store = np.zeros((min(dimension, slots), dimension + slots))
+        # Removing a row from a strained basis spreads its rounding error, so a restart must follow.
+        self.strained = False
         self._resize(0)
 
     def restart(self, rows: Floats, slots: Ints) -> None:
         """Hold just these independent rows, factored afresh."""
         self._resize(len(rows))
         axes, triangle = np.linalg.qr(rows.T)
+        self.strained = bool((abs(triangle.diagonal()) < STRAIN * lengths(rows)).any())
         self.extended[:] = 0.0
         self.axes[:] = axes
         self.extended[:, self.dimension + slots] = np.linalg.inv(triangle).T
@@ -48,6 +55,7 @@ class Basis:
                 break
         if length <= self.error(extended) or size == len(self.store):
             return False
+        self.strained |= length < STRAIN
         np.divide(extended, length, out=self.store[size])
         self._resize(size + 1)
         return True

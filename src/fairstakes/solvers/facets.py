@@ -61,7 +61,7 @@ class HeldRows:
     def refactor(self, frame: Floats | None) -> None:
         self.frame = frame
         slots = self.sizes.nonzero()[0]
-        framed = self.rows[slots] if frame is None else self.rows[slots] @ frame
+        framed = self.framed(self.rows[slots])
         self.basis.restart(framed, slots)
         sizes = lengths(framed)
         self.basis.errors[slots] *= sizes / self.sizes[slots]
@@ -102,6 +102,8 @@ class HeldRows:
         self.basis.remove(slot)
         self.is_face[slot] = self.is_crease[slot] = False
         self.sizes[slot] = self.heights[slot] = 0.0
+        if self.basis.strained:
+            self.refactor(self.frame)
 
     def flip(self, crease: int) -> None:
         """Release a crease to the other side, which adds twice its row to its face's."""
@@ -116,11 +118,14 @@ class HeldRows:
         clipped = np.maximum(multipliers, 0.0)
         return np.minimum(clipped, 2 * clipped[self.owners], out=clipped, where=self.is_crease)
 
+    def framed(self, rows: Floats) -> Floats:
+        return rows if self.frame is None else rows @ self.frame
+
     def _hold(self, row: Floats, height: float, position: int, error: float) -> int | None:
         """The row's slot, unless it depends on the rows already held."""
         slot, dimension = int(self.sizes.argmin()), len(row)
         extended = np.zeros(2 * dimension)
-        extended[:dimension] = framed = row if self.frame is None else row @ self.frame
+        extended[:dimension] = framed = self.framed(row)
         extended[dimension + slot] = 1.0
         size = math.sqrt(framed.dot(framed))
         if not size:

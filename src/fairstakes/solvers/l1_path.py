@@ -17,9 +17,8 @@ import math
 import numpy as np
 
 from fairstakes.arrays import Floats
-from fairstakes.errors import SolverError
 from fairstakes.solvers.ball import ROUNDING, Goal, lengths
-from fairstakes.solvers.basis import Basis
+from fairstakes.solvers.basis import STRAIN, Basis
 from fairstakes.solvers.segments import VANISHED, Segments
 
 # Paths take about 1.4 pivots a row. Far more than that means that ties have made a cycle.
@@ -28,8 +27,11 @@ PIVOTS_PER_ROW = 50
 TIE = 1e-12
 
 
-def l1_path(goal: Goal, matrix: Floats, noise: float) -> Segments:
-    """`noise` is the rounding error in the gap of a unit rule."""
+def l1_path(goal: Goal, matrix: Floats, noise: float) -> Segments | None:
+    """The path, or `None` if rows nearly depend on each other: that needs the slower `worst_pair_path`.
+
+    `noise` is the rounding error in the gap of a unit rule.
+    """
     return _Lasso(goal, matrix, noise).follow()
 
 
@@ -60,7 +62,7 @@ class _Lasso:
             if self.rows[row].dot(goal.target) > 0:
                 self._hold(row)
 
-    def follow(self) -> Segments:
+    def follow(self) -> Segments | None:
         count, dimension = self.rows.shape
         sources = np.zeros((2, dimension + count))
         sources[0, :dimension] = self.goal.target
@@ -80,6 +82,8 @@ class _Lasso:
                 (left, reach), (_, speed) = parts.dot(parts.T).tolist()
                 if states and math.sqrt(speed) <= self.noise + self.basis.error(state[1]):
                     break
+            if self.basis.strained or speed < (STRAIN / 10) ** 2 * heaviest:
+                return None
 
             readings = parts.dot(columns) - state[:, dimension:]
             intercepts, rates = readings[0], readings[1]
@@ -95,7 +99,7 @@ class _Lasso:
             if time >= last:
                 break
         else:
-            raise SolverError("The ℓ1 path cycles among tied features. Remove duplicated features.")
+            return None
         return self._segments(np.array(states), np.array(pushes), np.array(prices))
 
     def _pivot(self, times: Floats, excess: Floats, last: float) -> float:

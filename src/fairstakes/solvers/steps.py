@@ -14,10 +14,11 @@ from scipy.linalg.lapack import dtrtri, dtrtrs
 from scipy.optimize import nnls
 
 from fairstakes.arrays import Floats
+from fairstakes.errors import SolverError
 from fairstakes.solvers.ball import lengths
 from fairstakes.solvers.facets import Facets
 from fairstakes.solvers.segments import TINY
-from fairstakes.solvers.walk import Walk
+from fairstakes.solvers.walk import Walk, retrying
 
 MOST_TRIALS = 60
 
@@ -74,11 +75,25 @@ class Polytope:
     """The region that `facets` bound at a level. Its models have one normal, the ball's."""
 
     def __init__(self, facets: Facets) -> None:
+        self.facets = facets
+        self._restart(facets)
+
+    def step(self, model: Model, excess: Floats, level: float) -> Step:
+        def afresh(facets: Facets) -> Step:
+            self._restart(facets)
+            return self._walk(model, excess, level)
+
+        try:
+            return self._walk(model, excess, level)
+        except SolverError:
+            return retrying(self.facets, afresh)
+
+    def _restart(self, facets: Facets) -> None:
         self.walk = Walk(facets)
         self.point, self.pull = np.zeros((2, facets.maps.shape[2]))
         self.multiplier = 0.0
 
-    def step(self, model: Model, excess: Floats, level: float) -> Step:
+    def _walk(self, model: Model, excess: Floats, level: float) -> Step:
         walk, held = self.walk, self.walk.held
         frame = dtrtri(model.factor, 1)[0].T
         held.refactor(frame)

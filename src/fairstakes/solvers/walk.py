@@ -9,8 +9,10 @@ stride's end, which is enough because a gap is convex along a line.
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 from scipy.spatial.distance import pdist
@@ -23,8 +25,12 @@ from fairstakes.solvers.segments import TINY, VANISHED, Segments
 
 # Updates let rounding error into the basis, so it is factored afresh this often.
 REFACTOR_EVERY = 200
-# This many pivots in a row without moving, for each feature, is a cycle.
-STALLS_PER_FEATURE = 100
+# This many pivots in a row without moving, and two more for each feature, are a cycle.
+MOST_STALLS = 200
+# Paths take up to about 20 pivots a feature.
+PIVOTS_PER_FEATURE = 1000
+BLURS = (100, 10, 10, 10)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +63,8 @@ class Walk:
         self.target, self.level = target, level
         # A point far shorter than the target still carries the target's rounding error.
         self.shortest = max(float(lengths(target if held.frame is None else held.frame @ target)) / 100, TINY)
-        remaining, pivots, stalls = 1.0, 0, 0
-        while stalls < STALLS_PER_FEATURE * dimension:
+        remaining, stalls = 1.0, 0
+        for pivots in range(1, PIVOTS_PER_FEATURE * dimension):
             state = held.basis.reject(held.basis.reject(sources))
             rest = state[0, :dimension]
             if not level and rest.dot(rest) < (VANISHED * size) ** 2:
@@ -76,9 +82,11 @@ class Walk:
                 if pivot() is not False:
                     break
                 start = remaining
-            pivots, stalls = pivots + 1, 0 if remaining < start * (1 - 1e-12) else stalls + 1
+            stalls = 0 if remaining < start * (1 - 1e-6) else stalls + 1
             if pivots % REFACTOR_EVERY == 0:
                 held.refactor(held.frame)
+            if stalls > MOST_STALLS + 2 * dimension:
+                break
         raise SolverError("The path cycles among tied constraints. Remove duplicated features or groups.")
 
     def _events(
@@ -153,8 +161,21 @@ class Walk:
         return found
 
 
+def retrying(facets: Facets, work: Callable[[Facets], T]) -> T:
+    """Do work that walks, taking more for noise each time that it cycles on ties which noise has split."""
+    for blur in BLURS:
+        with suppress(SolverError):
+            return work(facets)
+        facets = replace(facets, noise=facets.noise * blur)
+    return work(facets)
+
+
 def worst_pair_path(goal: Goal, facets: Facets, top: float) -> Segments:
     """The whole path, from the level `top` that the goal's start just meets, down to zero."""
+    return retrying(facets, partial(_trace, goal, top))
+
+
+def _trace(goal: Goal, top: float, facets: Facets) -> Segments:
     walk = Walk(facets)
     held = walk.held
     _, multipliers = walk.project(goal.target, top)
