@@ -97,7 +97,7 @@ def test_the_asymmetric_hard_case_leaves_the_targets_axis():
     assert abs(rule) == pytest.approx([0.79057, 0.61237], abs=1e-5)
 
 
-@pytest.mark.parametrize(("groups", "signs"), [(4, False), (2, True)])
+@pytest.mark.parametrize(("groups", "signs"), [(4, False), (2, True), (3, True)])
 def test_asymmetric_with_more_limits_is_fair_and_bounds_what_it_may_miss(groups, signs):
     optimal = []
     for seed in range(14 * SWEEP):
@@ -214,7 +214,8 @@ def test_the_table_and_the_picture():
     assert row[["loss", "rule[x0]", "rule[x1]"]].tolist() == pytest.approx([0.09, 0.26, 0.32])
     assert row["worst_pair"] == ("a", "b")
     assert frontier.to_frame()["tolerance"].iloc[[0, -1]].tolist() == [0, 0.875]
-    assert '"loss": 0.25' in frontier.plot([0.25]).to_json()
+    (drawn,) = frontier.plot([0.5]).data["values"]
+    assert sorted(drawn.values()) == pytest.approx([0.09, 0.5])
 
 
 @pytest.mark.parametrize(

@@ -10,13 +10,14 @@ changes the features by `contribution @ x`. The best response (Proposition 2.1) 
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fairstakes.arrays import Floats, as_floats
 from fairstakes.effort.discrepancies import L1, Discrepancy, Pairwise, as_semidefinite, as_symmetric
+from fairstakes.effort.features import feature_position, sign_limits
 from fairstakes.effort.frontier import Frontier
 from fairstakes.effort.objectives import PredictionError
 from fairstakes.errors import InputError
@@ -57,12 +58,12 @@ class Game:
     def __init__(
         self,
         true_rule: ArrayLike,
-        groups: Mapping[Hashable, Group],
+        groups: Mapping[Any, Group],
         desirability: ArrayLike | None = None,
         contribution: ArrayLike | None = None,
         features: Sequence[str] | None = None,
         fixed: Iterable[str | int] = (),
-        signs: Mapping[str | int, str] | None = None,
+        signs: Mapping[Any, str] | None = None,
     ) -> None:
         self.true_rule = _kept(true_rule, "true_rule", (None,))
         if not (size := len(self.true_rule)):
@@ -75,11 +76,13 @@ class Game:
             raise InputError("desirability holds a negative score. Use 0 for a feature of no worth.")
         self.contribution = _kept(_given(contribution, np.eye(size)), "contribution", (size, size))
         listed = [fixed] if isinstance(fixed, str) else fixed
-        self.fixed = tuple(sorted({self._position(feature, "fixed") for feature in listed}))
-        self.signs = self._sign_limits(signs or {})
+        self.fixed = tuple(sorted({feature_position(feature, self.features, "fixed") for feature in listed}))
+        self.signs = sign_limits(signs or {}, self.features)
         if not isinstance(groups, Mapping) or len(groups) < 2:
             raise InputError("groups must map at least two names to a Group each: fairness compares groups.")
-        self.groups = {name: _checked(group, f"groups[{name!r}]", size) for name, group in groups.items()}
+        self.groups: dict[Hashable, CheckedGroup] = {
+            name: _checked(group, f"groups[{name!r}]", size) for name, group in groups.items()
+        }
 
         free = np.delete(np.arange(size), self.fixed)
         self.response_maps = np.zeros((len(groups), size, size))
@@ -131,28 +134,6 @@ class Game:
 
     def _rule(self, rule: ArrayLike) -> Floats:
         return as_floats(rule, "rule", self.true_rule.shape)
-
-    def _position(self, feature: str | int, argument: str) -> int:
-        size = len(self.features)
-        if isinstance(feature, Integral) and not isinstance(feature, bool) and 0 <= int(feature) < size:
-            return int(feature)
-        if isinstance(feature, str) and feature in self.features:
-            return self.features.index(feature)
-        raise InputError(
-            f"{argument} holds {feature!r}, which is no feature. "
-            f"Give a position from 0 to {size - 1}, or one of {list(self.features)}."
-        )
-
-    def _sign_limits(self, signs: Mapping[str | int, str]) -> Floats:
-        limits = np.zeros(len(self.features))
-        for feature, sign in signs.items():
-            if sign not in ("+", "-"):
-                raise InputError(f"signs[{feature!r}] is {sign!r}, but must be '+' or '-'.")
-            position = self._position(feature, "signs")
-            if limits[position]:
-                raise InputError(f"signs limits {self.features[position]!r} twice. Keep one of the two.")
-            limits[position] = 1 if sign == "+" else -1
-        return limits
 
 
 def _given(value: ArrayLike | None, default: Floats) -> ArrayLike:

@@ -79,7 +79,7 @@ class Continuation:
     def _rung(self, tolerance: float) -> Iterate:
         # Where the gaps are not convex, a level of zero is nothing special, and needs no long approach.
         level = tolerance if self.forms.convex else max(tolerance, 1e-4 * self.levels[0])
-        above = max(np.count_nonzero(self.levels >= level) - 1, 0)
+        above = max(int((self.levels >= level).sum()) - 1, 0)
         while len(self.rungs) <= above:
             self.rungs.append(self.search.run(self.rungs[-1], self.levels[len(self.rungs)]))
         return self.rungs[above]

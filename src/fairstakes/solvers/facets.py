@@ -116,7 +116,12 @@ class HeldRows:
     def legal(self, multipliers: Floats) -> Floats:
         """The multipliers, clipped to their ranges."""
         clipped = np.maximum(multipliers, 0.0)
-        return np.minimum(clipped, 2 * clipped[self.owners], out=clipped, where=self.is_crease)
+        np.minimum(clipped, 2 * clipped[self.owners], out=clipped, where=self.is_crease)
+        return clipped
+
+    def multipliers_of(self, pull: Floats) -> Floats:
+        """The amount of each held row in a vector that they span."""
+        return -self.basis.reject(np.append(self.framed(pull), np.zeros(len(pull))))[len(pull) :]
 
     def framed(self, rows: Floats) -> Floats:
         return rows if self.frame is None else rows @ self.frame

@@ -70,7 +70,8 @@ class _Lasso:
         size = self.goal.target.dot(self.goal.target)
         heaviest = self.weights.dot(self.weights)
         price = 0.0
-        states, pushes, prices = [], [], []
+        states: list[Floats] = []
+        pushes, prices = [], []
         for _ in range(PIVOTS_PER_ROW * count):
             self.pushes.dot(self.rows, out=push)
             state = self.basis.reject(sources)

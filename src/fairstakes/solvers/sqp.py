@@ -83,10 +83,14 @@ class Search:
                 now = replace(now, pairs=(*now.pairs, *new), multipliers=np.append(now.multipliers, idle))
                 stack, penalties = self.stack(now), np.append(penalties, idle)
 
+            if not self.forms.convex and self._runaway(now, stack):
+                penalties = np.zeros(len(stack))
+                now, damping = replace(now, multipliers=penalties), 0.0
+
             excess = self._excess(now, now.point, gaps, level)
             model, step, multipliers, damping = self._newton(now, stack, excess, level, damping / 100)
             penalties = np.maximum(1.5 * step.multipliers, (penalties + step.multipliers) / 2)
-            gain = lengths(step.change.dot(model.factor)) ** 2
+            gain = float(lengths(step.change.dot(model.factor))) ** 2
             settled = gain < SETTLED * self.scale * max(math.sqrt(size) / self.radius, 1e-8)
             point, gaps = self._shorten(now, model, step, excess, penalties, level)
             now = Iterate(point, now.pairs, multipliers, step.stopping, step.pull)
@@ -95,6 +99,11 @@ class Search:
     def stack(self, now: Iterate) -> Floats:
         """The forms of the ball and of the working set."""
         return np.array([np.eye(len(now.point)), *map(self.forms.form, now.pairs)])
+
+    def _runaway(self, now: Iterate, stack: Floats) -> bool:
+        """Whether multipliers and the damping that an indefinite form calls for are feeding each other."""
+        force = now.multipliers.dot(abs(stack).max(axis=(1, 2))) * max(lengths(now.point), 1e-9 * self.radius)
+        return bool(force > 1e8 * self.scale / self.radius)
 
     def _excess(self, now: Iterate, point: Floats, gaps: Floats, level: float) -> Floats:
         return np.concatenate([[point.dot(point) - 1], gaps.take(now.pairs) - level if now.pairs else []])

@@ -60,7 +60,7 @@ class Cone:
         sizes = np.maximum(lengths(rows.T), TINY)
         room = slope.dot(rows) - np.concatenate([excess, self.walls.dot(model.point)])
         # Lawson and Hanson's least-distance form. The answer is within `reach`, so farther limits are idle.
-        reach = max(lengths(slope) + lengths(model.point.dot(model.factor)), TINY)
+        reach = max(float(lengths(slope) + lengths(model.point.dot(model.factor))), TINY)
         room = np.minimum(room / reach / sizes, 2.0)
         wanted = np.zeros(len(slope) + 1)
         wanted[-1] = -1.0

@@ -183,7 +183,11 @@ def _trace(goal: Goal, top: float, facets: Facets) -> Segments:
     levels, pulls, prices = [top], [multipliers.dot(held.rows)], [multipliers.dot(held.heights)]
     for stride in walk.move(goal.target, 0.0):
         if stride.stop < stride.start:
-            multipliers = held.legal(stride.multipliers[0] + stride.stop * stride.multipliers[1])
+            multipliers = stride.multipliers[0] + stride.stop * stride.multipliers[1]
+            if held.basis.strained:
+                pull = goal.target - stride.points[0] - stride.stop * stride.points[1]
+                multipliers += held.multipliers_of(pull - multipliers.dot(held.rows))
+            multipliers = held.legal(multipliers)
             bases.append(stride.points[0].copy())
             slopes.append(stride.points[1] / top)
             levels.append(stride.stop * top)
