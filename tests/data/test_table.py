@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from fairstakes.data import delimited
 from fairstakes.data.table import Field, Source, open_table
 from fairstakes.errors import DataError, InputError
 from tests.data.reading import batches, listed, read, written
@@ -23,8 +24,13 @@ def workbook(folder, **sheets):
     return folder / "loans.xlsx"
 
 
+@pytest.fixture(autouse=True)
+def small_pieces(monkeypatch):
+    monkeypatch.setattr(delimited, "_PIECE_CHARACTERS", 100_000)
+
+
 def long_file(folder, last):
-    """More than one of the parser's blocks, with an empty line and a quoted line break near the top."""
+    """Many pieces, with an empty line and a quoted line break near the top."""
     rows = "".join(f"{number},{number}.5,{'x' * 40}\n" for number in range(1, 30_000))
     return written(folder, f'Title\nid,income,note\n\n0,0.5,"two\nlines"\n{rows}'.encode() + last)
 
@@ -46,6 +52,18 @@ def long_file(folder, last):
 def test_layouts_give_the_same_rows(tmp_path, text, pack):
     (batch,) = batches(written(tmp_path, pack(text.encode())), FIELDS)
     assert [listed(batch.columns[key]) for key in FIELDS] == [["007", "008"], [1.5, 2], ["a, b", None]]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_piece_may_end_anywhere(tmp_path, monkeypatch, end):
+    notes = ['say "hi"', f"two{end}lines", "é, è", f'"{end}"']
+    rows = [f'{n},{n},"{note.replace(chr(34), 2 * chr(34))}"' for n, note in enumerate(notes)]
+    path = written(tmp_path, end.join(["id,income,note", *rows, "4,oops,x"]))
+    for size in range(1, 40):
+        monkeypatch.setattr(delimited, "_PIECE_CHARACTERS", size)
+        assert read(path, "note", "text") == [*notes, "x"]
+        with pytest.raises(DataError, match="row 6, "):
+            read(path, "income")
 
 
 def test_batches_are_whole_and_in_order_across_both_parsers(tmp_path):

@@ -1,7 +1,8 @@
-"""Delimited text. Arrow parses it; from the first row that Arrow refuses, the csv module takes over."""
+"""Delimited text, a few megabytes at a time. Arrow parses them, and the csv module any that Arrow refuses."""
 
 import codecs
 import csv
+import gzip
 import io
 import re
 from collections import Counter
@@ -21,7 +22,11 @@ from fairstakes.errors import DataError, InputError
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _HEAD_CHARACTERS = 2**18
+_PIECE_CHARACTERS = 2**22
 _UNDECODED = re.compile("[\udc80-\udcff]")
+
+# The cells of each column, and the flaw of each row.
+Parsed = tuple[list[pa.Array], pa.Array | None]
 
 
 class Delimited:
@@ -37,7 +42,7 @@ class Delimited:
         with self._text() as file:
             lines = file.readlines(_HEAD_CHARACTERS)
         self._separator = _separator(lines[:HEADER_ROWS], wanted)
-        rows = list(islice(self._rows(lines), HEADER_ROWS + HEAD_ROWS))
+        rows = list(islice(self._rows(lines, 0), HEADER_ROWS + HEAD_ROWS))
         self._check_decoded(rows, 1, ())
         self.names, self._above, header = find_header(self.name, rows, wanted, source.columns)
         rows = [row for row in rows[self._above :] if any(map(str.strip, row))]
@@ -46,12 +51,6 @@ class Delimited:
         if not filled(self.names[usual:]) and not any(filled(row[len(self.names) :]) for row in rows):
             self.names = [*self.names, *[""] * usual][:usual]
         self._head = self._columns([row for row in rows if len(row) == len(self.names)])
-        # Arrow cannot skip the spaces before a quote, nor rows whose quotes hold line ends.
-        self._plain = (
-            self._separator != " "
-            and f'{self._separator} "' not in "".join(lines)
-            and not any(line.count('"') % 2 for line in lines[: self._above])
-        )
         self.trusts_point = self._separator in ", "
         self.description = (
             f"{self.name}: {'gzipped ' * zipped}text separated by {_SEPARATORS[self._separator]}, "
@@ -63,55 +62,53 @@ class Delimited:
 
     def blocks(self, places: Sequence[int], rows: int) -> Iterator[pa.RecordBatch]:
         done = self._above
-        if self._plain:
-            try:
-                for cells in self._arrow_cells():
-                    self._check_quotes(cells, done + 1)
-                    yield records(cells, places, done + 1)
-                    done += len(cells[0])
-                return
-            except (pa.ArrowInvalid, UnicodeError):
-                pass
         with self._text() as file:
-            rest = islice(self._rows(file), done, None)
-            while chunk := list(islice(rest, 1 + 100_000 // len(self.names))):
-                self._check_decoded(chunk, done + 1, self.names)
-                flaws = pa.array(map(self._flaw, chunk), pa.string())
-                cells = self._columns(chunk)
-                self._check_quotes(cells, done + 1)
-                yield records(cells, places, done + 1, flaws)
-                done += len(chunk)
-
-    def _bytes(self) -> pa.NativeFile:
-        return pa.input_stream(str(self._path), compression="gzip" if self._zipped else None)
+            list(islice(self._rows(file, 0), done))
+            while text := _whole_rows(file):
+                for cells, flaws in self._parsed_quickly(text) or self._parsed_by_row(text, done):
+                    if '"' in text:
+                        self._check_quotes(cells, done + 1)
+                    yield records(cells, places, done + 1, flaws)
+                    done += len(cells[0])
 
     def _text(self) -> TextIO:
+        # Bytes that are not in the encoding are carried along, to be reported with their row.
         encoding = "utf-8-sig" if self._encoding == "utf-8" else self._encoding
-        return io.TextIOWrapper(self._bytes(), encoding, errors="surrogateescape", newline="")
+        opened = gzip.open if self._zipped else open
+        return opened(self._path, "rt", encoding=encoding, errors="surrogateescape", newline="")
 
-    def _rows(self, lines: Iterable[str]) -> Iterator[list[str]]:
-        reader = _reader(lines, self._separator)
-        count = 0
+    def _rows(self, lines: Iterable[str], done: int) -> Iterator[list[str]]:
         try:
-            for count, row in enumerate(reader, 1):  # noqa: B007
+            for row in _reader(lines, self._separator):
                 yield row
+                done += 1
         except csv.Error:
-            raise self._open_quote(count + 1) from None
+            raise self._open_quote(done + 1) from None
 
-    def _arrow_cells(self) -> Iterator[list[pa.Array]]:
+    def _parsed_quickly(self, text: str) -> list[Parsed]:
+        # Arrow cannot skip the spaces that align columns, or that stand before a quote.
+        if self._separator == " " or ('"' in text and f'{self._separator} "' in text):
+            return []
         names = list(map(str, range(len(self.names))))
-        reading = arrow_csv.ReadOptions(
-            column_names=names, skip_rows=self._above, encoding=self._encoding, use_threads=False
-        )
+        reading = arrow_csv.ReadOptions(column_names=names, block_size=2**20 + 2**13 * len(names))
         # Empty lines are kept, so that rows keep their numbers.
         parsing = arrow_csv.ParseOptions(
-            delimiter=self._separator, newlines_in_values=True, ignore_empty_lines=False
+            delimiter=self._separator, newlines_in_values='"' in text, ignore_empty_lines=False
         )
         as_text = arrow_csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
         )
-        with arrow_csv.open_csv(self._bytes(), reading, parsing, as_text) as reader:
-            yield from (batch.columns for batch in reader if batch.num_rows)
+        try:
+            encoded = pa.BufferReader(pa.scalar(text).as_buffer())
+            table = arrow_csv.read_csv(encoded, reading, parsing, as_text)
+        except (pa.ArrowInvalid, UnicodeError):
+            return []
+        return [(batch.columns, None) for batch in table.to_batches() if batch.num_rows]
+
+    def _parsed_by_row(self, text: str, done: int) -> list[Parsed]:
+        rows = list(self._rows(io.StringIO(text, newline=""), done))
+        self._check_decoded(rows, done + 1, self.names)
+        return [(self._columns(rows), pa.array(map(self._flaw, rows), pa.string()))]
 
     def _columns(self, rows: list[list[str]]) -> list[pa.Array]:
         width = len(self.names)
@@ -150,6 +147,16 @@ class Delimited:
 
     def _open_quote(self, row: int) -> DataError:
         return DataError(f'{self.name}, row {row}: a quote (") opens and is not closed. Close or remove it.')
+
+
+def _whole_rows(file: TextIO) -> str:
+    """The next piece of the file. It ends with a line, outside quotes unless one is never closed."""
+    pieces = [file.read(_PIECE_CHARACTERS), file.readline()]
+    quotes = sum(piece.count('"') for piece in pieces if '"' in piece)
+    while quotes % 2 and len(pieces) < 1000 and (line := file.readline()):
+        pieces.append(line)
+        quotes += line.count('"')
+    return "".join(pieces)
 
 
 def _reader(lines: Iterable[str], separator: str) -> Iterator[list[str]]:

@@ -1,5 +1,6 @@
 """One file or frame, bound to the fields asked of it, as a stream of batches."""
 
+import zlib
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -24,7 +25,7 @@ def reading(name: str) -> Iterator[None]:
         yield
     except UnicodeError as error:
         raise DataError(f"{name} is not text in this encoding ({error}). Set encoding to its own.") from None
-    except (OSError, pa.ArrowException) as error:
+    except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
         cause = str(getattr(error, "strerror", None) or error).splitlines()[0].rstrip(".")
         raise DataError(f"{name} cannot be read: {cause}. Check that it is whole, and may be read.") from None
 
