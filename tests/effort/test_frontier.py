@@ -48,7 +48,10 @@ def test_no_rule_of_cvxpys_is_better_at_the_gap_it_achieved(kind, groups, signs,
         assert max(point.duality_gap for point in points) <= 1e-6 * program.scale
         for point in points[3:6]:
             with warnings.catch_warnings(action="ignore"):
-                program.solve(point.tolerance, solver=cp.CLARABEL)
+                try:
+                    program.solve(point.tolerance, solver=cp.CLARABEL)
+                except cp.SolverError:
+                    program.solve(point.tolerance, solver=cp.SCS, eps_abs=1e-9, eps_rel=1e-9)
             theirs = np.where(program.rule.value * game.signs < 0, 0, program.rule.value)
             theirs /= max(np.linalg.norm(theirs), 1)
             ours = frontier.at(max(game.discrepancy(theirs, measure), 0))

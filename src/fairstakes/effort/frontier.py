@@ -126,9 +126,8 @@ class Frontier:
         found = self._solve(tolerances)
         gaps = self.discrepancy.largest(self.game.effort_maps, found.rules, tuple(self.game.groups))
         # A restriction's ceiling says nothing of the fair rules outside it, but no loss is below zero.
-        ceilings = (
-            found.ceilings if self._limit.measure is self.discrepancy else found.ceilings * 0 + self._best
-        )
+        restricted = self._limit.measure is not self.discrepancy and self._error is None
+        ceilings = self._best if restricted else found.ceilings
         open_gaps = np.maximum(ceilings - self._values(found.rules), 0.0)
         figures = np.column_stack([tolerances, self._losses(found.rules), gaps, open_gaps]).tolist()
         return [

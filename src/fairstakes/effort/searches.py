@@ -52,9 +52,6 @@ class _Pointwise(ABC):
     @abstractmethod
     def _solve_one(self, tolerance: float) -> Solution: ...
 
-    def _asks_equality(self, tolerance: float) -> bool:
-        return bool(self.limit.asks_equality(np.array(tolerance), self.goal))
-
     def _fair(self, rule: Floats, tolerance: float) -> Floats:
         fair: Floats = self.limit.made_fair(rule[None], np.array([tolerance]))[0]
         return fair
@@ -68,7 +65,7 @@ class QuadraticSearch(_Pointwise):
         self.continuation = Continuation(goal, limit.forms())
 
     def _solve_one(self, tolerance: float) -> Solution:
-        if self._asks_equality(tolerance):
+        if self.limit.asks_equality(np.array(tolerance), self.goal):
             return solve_in_span(self.goal, self.limit.equal_span)
         found = self.continuation.candidates(tolerance)
         if len(found.rules) == 1:
@@ -99,7 +96,7 @@ class ErrorSearch(_Pointwise):
         if not np.allclose(shrunk, nearest, rtol=1e-14, atol=0):
             nearest = self._fair(self._accuracy.solve(np.array([tolerance])).rules[0], tolerance)
         starts = [nearest, shrunk, np.zeros_like(nearest)]
-        if not self._asks_equality(tolerance):
+        if not self.limit.asks_equality(np.array(tolerance), self.goal):
             return Solution(self._best(self._search, starts, tolerance), np.array(np.nan))
         span = self.limit.equal_span
         if span.size:
