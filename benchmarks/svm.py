@@ -4,7 +4,7 @@ covariance matrix, and solves an evenly spread sample of the points, one at a ti
 CVXPY's compilation is not timed, and Clarabel's objectives must match ours to 1e-6. ReHLine runs at its
 defaults, with a column of ones for the intercept. It often stops at its iteration limit, far from the optimum:
 its rows say how often, and by how much it broke the limit. Where Clarabel is stopped early, the speed-up is
-a lower bound. All tables but Adult are simulated.
+a lower bound. All tables but Adult and Taiwan are simulated.
 """
 
 import itertools
@@ -15,6 +15,7 @@ from functools import partial
 
 import cvxpy as cp
 import numpy as np
+import pandas as pd
 
 import fairstakes as fs
 from benchmarks.harness import Row, capped, real_data, timed
@@ -97,6 +98,13 @@ def compare(name, table, plans) -> Iterator[Row]:
         yield Row(f"SVM path, {name}", ours, peer, seconds, target, note)
 
 
+def taiwan(path):
+    """Standardised, grouped by sex. Nearly half of its rows end exactly on the margin."""
+    table = pd.read_csv(path, skiprows=1).drop(columns="ID")
+    y, group = table.pop(table.columns[-1]).to_numpy(), table.pop("SEX").to_numpy()
+    return np.ascontiguousarray((table - table.mean()) / table.std()), y, group
+
+
 def run() -> Iterator[Row]:
     # How many points ReHLine and Clarabel can solve within the cap.
     counts = {(30_000, 10): (20, 4), (30_000, 100): (4, 1), (300_000, 10): (2, 1), (300_000, 100): (1, 1)}
@@ -106,6 +114,8 @@ def run() -> Iterator[Row]:
         yield from compare(name, simulated("plain", rows, features, groups), plans)
     if path := real_data("adult.data"):
         yield from compare("Adult, one-hot", adult(path), {"ReHLine": (5, 5), "CVXPY + Clarabel": (4, 100)})
+    if path := real_data("default_of_credit_card_clients.csv"):
+        yield from compare("Taiwan", taiwan(path), {"ReHLine": (4, 5), "CVXPY + Clarabel": (1, 100)})
 
     plans = {"ReHLine": (POINTS, 2), "ReHLine (run to 1e-6)": (POINTS, 2)}
     yield from compare("200 × 10, 2 groups", simulated("plain", 200, 10, 2), plans)

@@ -77,7 +77,7 @@ class Solver:
         else:
             step, last_step, longest = terms.tolerance - reached, reached - earlier, 4
         stride = np.clip(step / last_step, 0, longest) if last_step else 0
-        size = _working_size(self.rows)
+        size = _working_size(self.rows) + last.ties
         return _refine(self.rows, terms, last.rule + stride * (last.rule - before.rule), size, AIM, 4 * size)
 
 
@@ -98,6 +98,11 @@ class _Fit:
         objective = coef @ coef / 2 + rows.costs @ np.maximum(shortfall, 0) + terms.penalty(coef)
         return cls(terms, rule, shortfall, float(objective), bound)
 
+    @property
+    def ties(self) -> int:
+        """The rows on the margin: half of them, at times, when the rule rests on whole-number features."""
+        return int(np.count_nonzero(np.abs(self.shortfall) < 1e-3))
+
     def within(self, gap: float) -> bool:
         return self.objective - self.bound <= gap * self.objective
 
@@ -112,7 +117,8 @@ def _afresh(rows: Rows, terms: Terms, aim: float) -> _Fit:
     if count < 6 * size:
         return _refine(rows, terms, np.zeros(rows.values.shape[1]), count, aim)
     if aim < ROUGH:
-        return _refine(rows, terms, _afresh(rows, terms, ROUGH).rule, size, aim)
+        rough = _afresh(rows, terms, ROUGH)
+        return _refine(rows, terms, rough.rule, size + rough.ties, aim)
     return _refine(rows, terms, _afresh(rows.sample(count // 4), terms, ROUGH).rule, 4 * size, aim)
 
 
