@@ -207,3 +207,8 @@ def test_an_ambiguous_date_needs_its_form(cell, cause):
     with pytest.raises(DataError, match=f"row 1, column 'x'.*{cause}.*strptime"):
         read(column(cell), "x >= '2026-01-01'", "condition")
     assert read(column(cell), "month(strptime(left(x, 5), '%d/%m'))") == [2]
+
+
+def test_lists_and_raw_bytes_are_labels_too():
+    assert read(pa.table({"x": [b"a", b"\xff", None]}), "x", "label") == ["a", r"\xff", None]
+    assert read(pa.table({"x": [[1], None]}), "x", "label") == ["[1]", None]

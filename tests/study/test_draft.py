@@ -46,6 +46,7 @@ def export(size=600):
             "rate": np.where(good, generator.normal(5, 1, size), np.nan),
             "arrears": np.where(good, 0, generator.lognormal(5, 1, size)),
             "closed_as": np.where(good, "settled", pick("sold", "written off")),
+            "branch_code": generator.integers(100, 400, size),
             "sex": sex,
             "repaid": np.where(good, "yes", "no"),
         }
@@ -95,6 +96,7 @@ def test_an_ordinary_export(tmp_path):
         "title": "copy of the group",
         "cards_in_words": "same information as cards",
         "currency": "same in every row",
+        "branch_code": "too many different labels",
         "rate": "absence gives the outcome away",
         "arrears": "gives the outcome away",
         "closed_as": "gives the outcome away",

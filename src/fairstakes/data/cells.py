@@ -44,8 +44,8 @@ def as_texts(column: pa.Array, missing: pa.Array) -> pa.Array:
         column = pc.coalesce(
             pc.if_else(whole, wide, None).cast(pa.int64()).cast(pa.string()), column.cast(pa.string())
         )
-    elif isinstance(column.type, pa.BaseExtensionType) or pa.types.is_nested(column.type):
-        column = pa.array([None if cell is None else str(cell) for cell in column.to_pylist()], pa.string())
+    elif _is_exotic(column.type):
+        column = pa.array(map(_spelt, column.to_pylist()), pa.string())
     texts = pc.utf8_trim_whitespace(column.cast(pa.string()))
     if holds(texts, b".") or holds(texts, b":"):
         texts = pc.replace_substring_regex(texts, r"^(-?\d+)\.0+$|^([\d-]{10}) 00:00:00(?:\.0+)?$", r"\1\2")
@@ -55,8 +55,7 @@ def as_texts(column: pa.Array, missing: pa.Array) -> pa.Array:
 def as_labels(column: pa.Array, missing: pa.Array) -> Coded:
     """Only the distinct values are cleaned, and only those become Python strings."""
     if not pa.types.is_dictionary(column.type):
-        nested = isinstance(column.type, pa.BaseExtensionType) or pa.types.is_nested(column.type)
-        column = (as_texts(column, missing) if nested else plain(column)).dictionary_encode()
+        column = (as_texts(column, missing) if _is_exotic(column.type) else plain(column)).dictionary_encode()
     indices = column.indices.cast(pa.int32())
     indices = (indices.fill_null(len(column.dictionary)) if indices.null_count else indices).to_numpy()
     # A stored dictionary can list values that no row of this batch has.
@@ -72,3 +71,15 @@ def as_keys(column: pa.Array, missing: pa.Array) -> pa.Array:
     labels = as_labels(column, missing)
     keys = pa.array(map(fold, labels.names), pa.string())
     return keys.take(pa.array(labels.codes, mask=labels.codes < 0))
+
+
+def _is_exotic(kind: pa.DataType) -> bool:
+    """Lists, UUIDs, raw bytes and the like, which Arrow cannot always write as text."""
+    raw = pa.types.is_binary(kind) or pa.types.is_large_binary(kind) or pa.types.is_fixed_size_binary(kind)
+    return bool(raw or pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType))
+
+
+def _spelt(cell: object) -> str | None:
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    return None if cell is None else str(cell)

@@ -101,6 +101,8 @@ class Preview:
 
 def _merged(pieces: list[tuple[Ints, list[str]]]) -> Labels:
     """One column from several batches. A label goes by its commonest spelling in the first that has it."""
+    if len(pieces) == 1 and len(pieces[0][1]) > 1000:  # amounts or ids, whose spellings do not matter
+        return _ordered(*pieces[0])
     spelt: dict[str, tuple[int, str]] = {}
     recoded = []
     for codes, names in pieces:

@@ -17,8 +17,8 @@ _NEARLY_CONSTANT = "nearly the same in every row"
 _PLACEHOLDERS = re.compile(
     r"(?i)[-?.*–—]+|n\.a\.?|n/d|none|unknown|missing|exempt|not (available|applicable)"
 )
-_CODE_WORDS = "type code status purpose method reason category class region branch channel segment sector aus"
-_SMALL_CODE_WORDS = "education occupation industry housing product"
+_CODE_WORDS = "type code status purpose method reason category class region branch channel segment sector"
+_SMALL_CODE_WORDS = "education occupation industry housing product aus"
 _AMOUNT = r"[$£€]?(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?) ?%?"
 _BAND = re.compile(rf"([<>≤≥]?)=? ?{_AMOUNT}(?:(\+)| ?(?:-|–|to) ?<? ?{_AMOUNT})?(?: [A-Za-z]+)?")
 
@@ -57,7 +57,7 @@ def propose(name: str, labels: Labels) -> Proposal:
     bands = {word: band for word in words if (band := _band(word))}
     if bands and len(bands) + len(placeholders) == len(words) and len(bands) <= 30:
         proposal.keys["value"] = (_banded(name, bands, placeholders), "each band counts as its middle")
-    elif len(names) <= 20 and is_number.all() and _is_code(name, names):
+    elif is_number.all() and _is_code(name, names):
         _categories(proposal, "codes, not quantities, to judge by the name and the values")
     elif is_number.any() and len(placeholders) == len(words):
         proposal.placeholders = placeholders
@@ -74,6 +74,8 @@ def _is_code(name: str, names: list[str]) -> bool:
         return False
     signs = _CODE_WORDS.split() + (_SMALL_CODE_WORDS.split() if len(names) <= 8 else [])
     padded = any(re.match(r"0\d", label) for label in names)
+    if len(names) > 20:  # "branch_code" is a code, but "branch_deposits" is not
+        return padded or name.lower().endswith(tuple(signs))
     return set(names) == {"1", "2"} or padded or not words_of(name).isdisjoint(signs)
 
 
