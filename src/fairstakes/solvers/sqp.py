@@ -3,7 +3,7 @@
     minimise  cost(w)   with   ‖w‖² ≤ 1,   forms.gaps(w) ≤ level,   w in the region
 
 Each iteration takes Newton's step for the Lagrangian under the linearised limits, and shortens it until the
-cost plus `penalties·excess` falls. A pair enters the working set only once it has been over the level.
+cost plus `penalties·excess` falls. A pair enters the working set only once it has reached the level.
 """
 
 import math
@@ -72,12 +72,13 @@ class Search:
         damping, settled = 0.0, False
         for _ in range(MOST_ITERATIONS):
             size = now.point.dot(now.point)
-            broken = (gaps > level * (1 + 1e-11) + self.forms.noise * size).nonzero()[0]
-            if settled and ((not len(broken) and size < 1 + 1e-11) or size < (1e-9 * self.radius) ** 2):
+            broken = (gaps > level * (1 + 1e-11) + self.forms.noise * size).any()
+            if settled and ((not broken and size < 1 + 1e-11) or size < (1e-9 * self.radius) ** 2):
                 break
             if any(lengths(now.point - other) <= SAME_BASIN * lengths(other) for other in known):
                 break
-            worst_first = broken[(-gaps[broken]).argsort()].tolist()
+            reached = (gaps >= level * (1 - 1e-6) - self.forms.noise * size).nonzero()[0]
+            worst_first = reached[(-gaps[reached]).argsort()].tolist()
             if new := [pair for pair in worst_first if pair not in now.pairs][:NEW_PAIRS]:
                 idle = np.zeros(len(new))
                 now = replace(now, pairs=(*now.pairs, *new), multipliers=np.append(now.multipliers, idle))
@@ -136,7 +137,8 @@ class Search:
                 damping = 10 * max(damping, flattest)
         if stiffness is None:
             return model, step, step.multipliers, damping
-        absorbed = stiffness[: len(normals)] * normals.dot(step.change)
+        # A limit that the step does not reach must lose its multiplier, or its stiffness would slow every step.
+        absorbed = stiffness[: len(normals)] * normals.dot(step.change) * (step.multipliers > 0)
         return model, step, np.maximum(step.multipliers + absorbed, 0.0), damping
 
     def _shorten(
