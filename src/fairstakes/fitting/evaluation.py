@@ -70,10 +70,8 @@ def _summarise(scorers: Scorers, edges: list[Floats], centre: float, rows: Rows)
     favourable = rows.outcome.astype(np.intp) if scorers.lines is None else 0
     cells = ((rows.groups * 2 + favourable) * 2 + approved[0]) * 2
     shape = (len(scores), len(rows.names), 2, 2, 2)
-    counts: Summary = tuple(
-        np.stack([np.bincount(cells + decisions, amounts, 8 * shape[1]) for decisions in approved]).reshape(
-            shape
-        )
+    counts = tuple(
+        np.array([np.bincount(cells + row, amounts, 8 * shape[1]) for row in approved], float).reshape(shape)
         for amounts in (rows.weights, rows.shares, rows.weights**2)
     )
     if scorers.lines is not None:

@@ -20,7 +20,8 @@ _PER_ROW = ("features", "outcome", "weights", "shares", "keys", "groups")
 
 
 def held_out_by_chance(keys: Keys, share: float) -> Bools:
-    return np.less(keys & np.uint64(2**_HOLDOUT_BITS - 1), round(share * 2**_HOLDOUT_BITS))
+    held: Bools = keys & np.uint64(2**_HOLDOUT_BITS - 1) < round(share * 2**_HOLDOUT_BITS)
+    return held
 
 
 def batch_size(features: int) -> int:

@@ -41,6 +41,11 @@ class Feature(_Frozen):
     # By group; None for a fixed feature.
     cost: dict[str, float] | None
 
+    @property
+    def unit(self) -> float:
+        """What to divide by for standard deviations. A constant feature has none, and never changes."""
+        return self.scale or 1.0
+
 
 class Cause(_Frozen):
     """One standard deviation of the cause moves the effect by `weight` standard deviations."""

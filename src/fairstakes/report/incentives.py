@@ -95,14 +95,14 @@ def _moved_features(document: Document) -> dict[int, Writer]:
     efforts = [effort for rule in document.frontier for effort in rule.effort.values()]
     changes = [*(effort.direct for effort in efforts), *(effort.spill_over for effort in efforts)]
     largest = [max(map(abs, column)) for column in zip(*changes, strict=True)]
-    reach = [size / feature.scale for size, feature in zip(largest, document.features, strict=True)]
+    reach = [size / feature.unit for size, feature in zip(largest, document.features, strict=True)]
     order = sorted(range(len(reach)), key=lambda i: -reach[i])
     noise = ROUNDING * max(reach)
     return {i: like([largest[i]], signed=True) for i in order if reach[i] > noise}
 
 
 def _effort_bars(document: Document, group: str, row: int, feature: int, write: Writer) -> Iterator[Bar]:
-    scale = document.features[feature].scale
+    scale = document.features[feature].unit
 
     def stacked(effort: Effort, series: int, position: int | None) -> Iterator[Bar]:
         direct, spill_over = effort.direct[feature], effort.spill_over[feature]

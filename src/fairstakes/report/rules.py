@@ -156,7 +156,7 @@ def _coefficient_table(document: Document, order: list[int]) -> Table:
     for i in order:
         feature = document.features[i]
         # As many digits as the coefficient per standard deviation has, whatever the feature's unit.
-        unit = like([0.5 / feature.scale])
+        unit = like([0.5 / feature.unit])
         standardised.append(
             [
                 feature.name,

@@ -49,7 +49,7 @@ def _the_gap(document: Document) -> str:
     base = document.frontier[0]
     several = sum(group.role == "compared" for group in document.groups) > 2
     pair, gap = listed(base.worst_pair) + ", the widest pair," * several, gap_text(document, base.gap)
-    per_unit = [feature.desirability / feature.scale if feature.scale else 0 for feature in document.features]
+    per_unit = [feature.desirability / feature.unit for feature in document.features]
     asked = np.mean([np.abs(base.effort[group].direct) @ per_unit for group in base.worst_pair])
     # Only the sum of absolute differences shares a unit with effort itself.
     if document.method.discrepancy != "l1" or base.reduction is None:
