@@ -66,7 +66,7 @@ def adult_rows(folder: Path, data: Path) -> Iterator[Row]:
     values = {name: feature.get("value", name) for name, feature in study["features"].items()}
     values |= {"outcome": study["outcome"]["value"], "split": study["groups"]["by"][0]}
     columns = [
-        (duckdb.ColumnExpression(f'"{value}"') if value in table else duckdb.SQLExpression(value)).alias(name)
+        (duckdb.ColumnExpression(value) if value in table else duckdb.SQLExpression(value)).alias(name)
         for name, value in values.items()
     ]
     ready = duckdb.from_df(table).select(*columns).df()

@@ -12,8 +12,8 @@ import pytest
 import xlwt
 
 from fairstakes.errors import DataError
-from fairstakes.study.decisions import write_decisions
-from fairstakes.study.draft import draft_study
+from fairstakes.study.drafting.draft import draft_study
+from fairstakes.study.scoring.decisions import write_decisions
 from fairstakes.study.study import Study
 
 

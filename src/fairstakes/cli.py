@@ -106,7 +106,7 @@ def init(
     """Write a commented study for a table, ready to review and run."""
     with _working():
         from fairstakes.outputs import replacing
-        from fairstakes.study.draft import draft_study
+        from fairstakes.study.drafting.draft import draft_study
 
         if out.exists():
             raise InputError(f"{out} exists, and init never overwrites a study. Choose another --out.")
@@ -163,7 +163,7 @@ def score(
 ) -> None:
     """Decide on new applicants with a saved rule."""
     with _working() as progress:
-        from fairstakes.study.decisions import write_decisions
+        from fairstakes.study.scoring.decisions import write_decisions
 
         counts = write_decisions(
             rule, data, out, progress, **_reading(columns, sheet, encoding, decimal, missing)

@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from fairstakes.cli import app
-from fairstakes.study import census
+from fairstakes.study.intake import census
 from tests.study.lenders import lender, numbers, study
 
 distributed = pytest.importorskip("distributed")

@@ -9,7 +9,7 @@ import pytest
 from sklearn.metrics import r2_score, roc_auc_score
 
 import fairstakes as fs
-from fairstakes.study import census
+from fairstakes.study.intake import census
 from tests.study.lenders import FEATURES, codes, lender, numbers, study
 
 AT_FACE_VALUE = {"confidence": False}

@@ -11,7 +11,7 @@ from fairstakes.effort.frontier import Frontier
 from fairstakes.effort.game import Game
 from fairstakes.outputs import replacing
 from fairstakes.report.document import Document, Rows
-from fairstakes.study.rule import SavedRule
+from fairstakes.study.scoring.rule import SavedRule
 
 if TYPE_CHECKING:
     import pandas as pd

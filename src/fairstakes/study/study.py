@@ -14,14 +14,14 @@ from fairstakes.fitting.estimate import summarise
 from fairstakes.fitting.fit import comparable_groups, fit
 from fairstakes.fitting.model import Model
 from fairstakes.fitting.plan import Assumptions, Target, check_acyclic, check_size, measure_named
-from fairstakes.study.assumptions import assumptions_of, causal_edges, matrix_columns
-from fairstakes.study.census import Census, Progress, take_census
-from fairstakes.study.encoding import study_fields
-from fairstakes.study.membership import UNKNOWN_NAME
+from fairstakes.study.intake.assumptions import assumptions_of, causal_edges, matrix_columns
+from fairstakes.study.intake.census import Census, Progress, take_census
+from fairstakes.study.intake.encoding import study_fields
+from fairstakes.study.intake.membership import UNKNOWN_NAME
+from fairstakes.study.reporting.scorecard import scorecard_points
+from fairstakes.study.reporting.write_up import write_up
 from fairstakes.study.results import Results
-from fairstakes.study.scorecard import scorecard_points
 from fairstakes.study.settings import Reading, Settings, read_toml, validated
-from fairstakes.study.write_up import write_up
 
 
 def _quietly(_: str) -> None:

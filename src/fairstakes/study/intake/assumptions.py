@@ -8,7 +8,7 @@ from fairstakes.arrays import Floats
 from fairstakes.errors import InputError
 from fairstakes.fitting.plan import Assumptions
 from fairstakes.study.features import column_names, owners
-from fairstakes.study.membership import GroupNames
+from fairstakes.study.intake.membership import GroupNames
 from fairstakes.study.settings import Settings
 
 

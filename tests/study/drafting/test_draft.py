@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from fairstakes.errors import InputError
-from fairstakes.study import preview, toml_text
-from fairstakes.study.draft import draft_study
+from fairstakes.study.drafting import preview, toml_text
+from fairstakes.study.drafting.draft import draft_study
 from fairstakes.study.study import Study
 
 ADULT = (

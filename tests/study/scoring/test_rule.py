@@ -7,10 +7,10 @@ import polars as pl
 import pytest
 
 import fairstakes as fs
-from fairstakes.study.decisions import write_decisions
+from fairstakes.study.scoring.decisions import write_decisions
 from tests.study.lenders import FEATURES, lender, study
 
-STORED = Path(__file__).parents[1] / "stored"
+STORED = Path(__file__).parents[2] / "stored"
 
 
 @pytest.fixture(scope="module")

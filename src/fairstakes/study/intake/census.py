@@ -17,9 +17,9 @@ from fairstakes.fitting.estimate import Population
 from fairstakes.fitting.passes import Batches, Cluster, Local, Prepared, Spool, in_threads, on_cluster
 from fairstakes.fitting.plan import check_size
 from fairstakes.fitting.rows import Rows, Sample, batch_size
-from fairstakes.study.encoding import Encoded, Tally, encode
 from fairstakes.study.features import owners
-from fairstakes.study.membership import GroupKey, GroupNames
+from fairstakes.study.intake.encoding import Encoded, Tally, encode
+from fairstakes.study.intake.membership import GroupKey, GroupNames
 from fairstakes.study.settings import Settings
 
 Progress = Callable[[str], None]

@@ -11,8 +11,8 @@ from fairstakes.fitting.rows import Rows
 from fairstakes.parity.audit import audit_tally, tally
 from fairstakes.report import document
 from fairstakes.report.document import SMALLEST_CELL
-from fairstakes.study.contenders import Applied, contenders
-from fairstakes.study.describe import figure, of_some
+from fairstakes.study.reporting.contenders import Applied, contenders
+from fairstakes.study.reporting.describe import figure, of_some
 from fairstakes.study.settings import Welfare
 from fairstakes.welfare.bands import income_bands
 from fairstakes.welfare.comparison import stakes_of

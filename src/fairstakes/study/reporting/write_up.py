@@ -12,16 +12,16 @@ from fairstakes.data.table import Table
 from fairstakes.fitting.fit import Fit
 from fairstakes.fitting.sensitivity import gaps_under_other_assumptions
 from fairstakes.report import document
-from fairstakes.study.census import Census
-from fairstakes.study.describe import Entry, describe_rules
 from fairstakes.study.features import owners
-from fairstakes.study.findings import findings_of
-from fairstakes.study.membership import UNKNOWN_NAME
+from fairstakes.study.intake.census import Census
+from fairstakes.study.intake.membership import UNKNOWN_NAME
+from fairstakes.study.reporting.describe import Entry, describe_rules
+from fairstakes.study.reporting.findings import findings_of
+from fairstakes.study.reporting.scorecard import place_scorecard
+from fairstakes.study.reporting.verdict import verdict_of
 from fairstakes.study.results import Chosen, Results
-from fairstakes.study.scorecard import place_scorecard
+from fairstakes.study.scoring.shipping import saved_rule_of
 from fairstakes.study.settings import Settings
-from fairstakes.study.shipping import saved_rule_of
-from fairstakes.study.verdict import verdict_of
 
 _LIBRARIES = ("fairstakes", "numpy", "scipy", "duckdb", "clarabel")
 
@@ -32,7 +32,7 @@ def write_up(
     choice, model = fit.choice, fit.model
     welfare = None
     if settings.welfare:
-        from fairstakes.study.stakes import describe_welfare
+        from fairstakes.study.reporting.stakes import describe_welfare
 
         welfare = describe_welfare(settings.welfare, fit, census.reported.sample)
     features = _features(settings, fit)

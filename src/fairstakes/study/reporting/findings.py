@@ -8,9 +8,9 @@ from fairstakes.fitting.fit import Fit
 from fairstakes.fitting.performance import performance
 from fairstakes.fitting.sensitivity import decisive_outliers, groups_with_near_ties
 from fairstakes.report.document import Document, Finding
+from fairstakes.study.reporting.verdict import gap_text, level, listed, target_text
 from fairstakes.study.settings import Settings
 from fairstakes.study.traits import protected_trait
-from fairstakes.study.verdict import gap_text, level, listed, target_text
 
 # Changes smaller than these are not worth a reader's attention.
 _SLIGHT_COEFFICIENT = 0.01

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from fairstakes.outputs import FORMULA_START, replacing
-from fairstakes.study.rule import load_rule
+from fairstakes.study.scoring.rule import load_rule
 
 
 def write_decisions(

@@ -11,9 +11,9 @@ from fairstakes.data.header import name_key
 from fairstakes.data.labels import fold
 from fairstakes.data.table import Field, Source
 from fairstakes.errors import DataError
-from fairstakes.study import screening
-from fairstakes.study.preview import Labels, Preview
-from fairstakes.study.proposals import MAX_LEVELS, Proposal, propose, tidy_numbers
+from fairstakes.study.drafting import screening
+from fairstakes.study.drafting.preview import Labels, Preview
+from fairstakes.study.drafting.proposals import MAX_LEVELS, Proposal, propose, tidy_numbers
 from fairstakes.study.traits import protected_trait
 
 _LEAK = "it gives the outcome away"

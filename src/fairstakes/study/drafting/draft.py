@@ -12,12 +12,12 @@ from fairstakes.data.labels import fold
 from fairstakes.data.table import Field, Source
 from fairstakes.errors import DataError, InputError
 from fairstakes.fitting.plan import check_size
-from fairstakes.study import screening
-from fairstakes.study.preview import Labels, Preview
-from fairstakes.study.proposals import Proposal, quoted_name
-from fairstakes.study.selection import Targets, select_features
+from fairstakes.study.drafting import screening
+from fairstakes.study.drafting.preview import Labels, Preview
+from fairstakes.study.drafting.proposals import Proposal, quoted_name
+from fairstakes.study.drafting.selection import Targets, select_features
+from fairstakes.study.drafting.toml_text import comment, key, remarked, setting
 from fairstakes.study.settings import Groups, Reading, validated
-from fairstakes.study.toml_text import comment, key, remarked, setting
 
 _MAX_OUTCOMES = 20
 _HMDA_DENIALS = ("3", "7")

@@ -14,7 +14,7 @@ from fairstakes.data.request import Batch, Field
 from fairstakes.errors import DataError
 from fairstakes.fitting.rows import Keys, Rows, held_out_by_chance
 from fairstakes.study.features import feature_fields, feature_matrix, owners
-from fairstakes.study.membership import GroupKey, Membership, group_fields, membership_of
+from fairstakes.study.intake.membership import GroupKey, Membership, group_fields, membership_of
 from fairstakes.study.settings import Settings
 
 MOST_LABELS = 1000

@@ -6,7 +6,7 @@ import numpy as np
 
 from fairstakes.arrays import Bools, Floats
 from fairstakes.data.dates import LOOKS_LIKE_DATE
-from fairstakes.study.preview import Labels
+from fairstakes.study.drafting.preview import Labels
 from fairstakes.study.traits import protected_trait, words_of
 
 IDENTIFIER = "an identifier"

@@ -5,10 +5,10 @@ import numpy as np
 from fairstakes.data.labels import fold
 from fairstakes.fitting.fit import Fit
 from fairstakes.report.document import Document
-from fairstakes.study.census import Census
-from fairstakes.study.encoding import MOST_LABELS
 from fairstakes.study.features import owners
-from fairstakes.study.rule import FORMAT, Calibration, Promise, SavedRule, Term
+from fairstakes.study.intake.census import Census
+from fairstakes.study.intake.encoding import MOST_LABELS
+from fairstakes.study.scoring.rule import FORMAT, Calibration, Promise, SavedRule, Term
 from fairstakes.study.settings import Reading, Settings
 
 

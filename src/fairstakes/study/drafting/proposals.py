@@ -8,7 +8,7 @@ import numpy as np
 
 from fairstakes.arrays import Floats
 from fairstakes.data.numbers import look_like_numbers
-from fairstakes.study.preview import Labels
+from fairstakes.study.drafting.preview import Labels
 from fairstakes.study.traits import words_of
 
 MAX_CATEGORIES = 15

@@ -1,0 +1,1 @@
+"""How `init` turns a table into a commented study."""

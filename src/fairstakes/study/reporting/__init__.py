@@ -1,0 +1,1 @@
+"""From a finished fit to the figures and sentences of its results."""

@@ -1,0 +1,1 @@
+"""The saved rule: making it, and deciding with it."""
