@@ -17,6 +17,8 @@ from fairstakes.solvers.logistic import logistic_terms, minimise_logistic, sigmo
 # How many numbers the blocks' sums, and one chunk of resamples, may take up.
 _BLOCK_BUDGET = 16_000_000
 _CHUNK_BUDGET = 2_000_000
+# In standard deviations. A longer step means that the sample has missed something, such as a rare category.
+_TRUSTED_STEP = 0.2
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ def summarise(population: Population, compared: tuple[Hashable, ...], *, resampl
     # From a design in the sample's units to one in the units of all the rows.
     to_units = np.diag(np.r_[1, pivot.scale * reciprocal(units.scale)])
     to_units[1:, 0] = (pivot.mean - units.mean) * reciprocal(units.scale)
-    gradients = gradients @ to_units.T
+    gradient, gradients = gradients.sum(axis=0), gradients @ to_units.T
     if not binary:
         hessian = to_units @ sums.sum(axis=(0, 1)) @ to_units.T
         target = to_units @ sums.sum(axis=(0, 1))[:, 1:] @ start[1:] - gradients.sum(axis=0)
@@ -108,9 +110,13 @@ def summarise(population: Population, compared: tuple[Hashable, ...], *, resampl
     elif population.whole:
         coefficients = start
     else:
+        # The sample's curvature and all the rows' gradient give a first step that costs no pass.
+        curvature = hessian * population.weights.sum() / sample.weights.sum()
+        step = -_inverse(curvature) @ (gradient + np.r_[0, start[1:]])
+        nearer = start + step if np.abs(step).max() < _TRUSTED_STEP else start
         coefficients, hessian = minimise_logistic(
             lambda trial: population.batches.total(partial(_newton_terms, units, trial)),
-            start,
+            np.linalg.lstsq(to_units.T, nearer)[0],
             ridge=1,
             last_step=1e-3,
         )

@@ -53,7 +53,8 @@ def sums_of_products(terms: Floats, rows: Rows, slots: Ints, blocks: int) -> Sum
     slot_count = slots.max() + 2
     # Groups that are compared with no one have slot -1, the last.
     cells = (rows.blocks(blocks) * slot_count + slots[rows.groups] % slot_count).astype(np.uint16)
-    terms *= np.sqrt(rows.weights)
+    if (rows.weights != 1).any():
+        terms *= np.sqrt(rows.weights)
     terms = terms.take(np.argsort(cells, kind="stable"), axis=1)
     ends = np.cumsum(counts := np.bincount(cells))
     sums = np.zeros((blocks * slot_count, len(terms), len(terms)))

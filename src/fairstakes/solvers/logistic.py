@@ -16,7 +16,8 @@ _MOST_STEPS = 200
 
 
 def sigmoid(margins: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * margins)
+    chances: Floats = 1 / (1 + np.exp(np.minimum(-margins, 700)))
+    return chances
 
 
 def logistic_terms(

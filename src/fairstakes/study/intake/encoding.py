@@ -75,7 +75,8 @@ def encode(settings: Settings, part_index: int, part_name: str, batch: Batch) ->
     features = feature_matrix(settings.features, batch)
     membership = membership_of(settings.groups, batch, part_name, tally.spellings)
     outcome, has_outcome = _outcome(settings, batch, tally)
-    weights = columns.get("data.weight", np.ones(batch.size))
+    ones = np.ones(batch.size)
+    weights = columns.get("data.weight", ones)
     if (negative := np.flatnonzero((weights < 0) & batch.kept)).size:
         raise DataError(
             f"{part_name}, data row {batch.first_row + negative[0] + 1}: data.weight is "
@@ -101,9 +102,7 @@ def encode(settings: Settings, part_index: int, part_name: str, batch: Batch) ->
     extras = {
         key: columns[key] for key in ("scorecard.value", "welfare.income", "welfare.loan") if key in columns
     }
-    everyone = Rows(
-        features, outcome, weights, np.ones(batch.size), keys, membership.codes, membership.keys, extras
-    )
+    everyone = Rows(features, outcome, weights, ones, keys, membership.codes, membership.keys, extras)
     fitted, held_out = (_of_groups(everyone, used & side, membership) for side in (~held, held))
     tally.fitted, tally.held_out = int((used & ~held).sum()), int((used & held).sum())
     for is_held, rows in enumerate((fitted, held_out)):
@@ -173,6 +172,7 @@ def _checksum(rows: Rows) -> int:
     multipliers = rows.keys | np.uint64(1)
     total = 0
     for place, values in enumerate((rows.outcome, rows.weights, *rows.features)):
-        bits = values.view(np.uint64)
-        total += (2 * place + 1) * int((bits ^ (bits >> np.uint64(32))) @ multipliers)
+        mixed = values.view(np.uint64) >> np.uint64(32)
+        mixed ^= values.view(np.uint64)
+        total += (2 * place + 1) * int(np.einsum("i,i", mixed, multipliers))
     return total
