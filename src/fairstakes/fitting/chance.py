@@ -14,6 +14,7 @@ from fairstakes.fitting.confidence import gap_errors, upper_quantile
 from fairstakes.fitting.estimate import Blocks, Population
 from fairstakes.fitting.model import Model
 from fairstakes.fitting.moments import reciprocal
+from fairstakes.fitting.passes import in_threads
 from fairstakes.fitting.plan import Measure
 
 _SHUFFLES = 199
@@ -50,20 +51,23 @@ def compare_with_chance(
     alike = model.learning_from(np.stack([pooled] * len(groups))).desirable_efforts(rule[None])
     generator = np.random.default_rng(seed)
     chunk = max(1, _CHUNK_BUDGET // (len(pooled) * max(drawn.max(), len(groups) * len(pooled))))
-    noises = []
-    for start in range(0, _SHUFFLES, chunk):
-        deviations = []
-        for count in drawn:
-            chosen = generator.integers(len(terms), size=(min(chunk, _SHUFFLES - start), count))
-            members = terms.take(chosen, axis=0)
-            moments = members.mT @ members / weights[chosen].sum(axis=1)[:, None, None]
-            deviations.append((moments - pooled) * np.sqrt(count))
-        shuffled = pooled + np.tensordot(mixing / np.sqrt(sizes)[:, None], deviations, 1).swapaxes(0, 1)
-        efforts = model.learning_from(shuffled).desirable_efforts(rule[None])
-        noises.append(gap_errors(measure, alike, efforts, groups)[:, 0])
+    shuffles = (
+        [generator.integers(len(terms), size=(min(chunk, _SHUFFLES - start), count)) for count in drawn]
+        for start in range(0, _SHUFFLES, chunk)
+    )
+
+    def deviation(chosen: Ints) -> Floats:
+        members = terms.take(chosen, axis=0)
+        moments = members.mT @ members / weights[chosen].sum(axis=1)[:, None, None]
+        return np.asarray((moments - pooled) * np.sqrt(chosen.shape[1]))
+
+    def noise_of(shuffle: list[Ints]) -> Floats:
+        deviations = np.tensordot(mixing / np.sqrt(sizes)[:, None], list(map(deviation, shuffle)), 1)
+        efforts = model.learning_from(pooled + deviations.swapaxes(0, 1)).desirable_efforts(rule[None])
+        return gap_errors(measure, alike, efforts, groups)[:, 0]
 
     # Each pair is judged against its own noise, so that a small group cannot hide a gap between large ones.
-    noise = np.concatenate(noises)
+    noise = np.concatenate(list(in_threads(noise_of, shuffles)))
     typical = noise.mean(axis=0)
     bars = typical * upper_quantile((noise * reciprocal(typical)).max(axis=1), confidence)
     gaps = measure.gaps(model.desirable_efforts(rule[None])[0], groups)

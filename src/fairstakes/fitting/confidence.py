@@ -15,9 +15,10 @@ import numpy as np
 
 from fairstakes.arrays import Floats
 from fairstakes.effort.discrepancies import Asymmetric, Names
-from fairstakes.fitting.estimate import Blocks
+from fairstakes.fitting.estimate import Blocks, Estimate
 from fairstakes.fitting.model import Model, at_length
 from fairstakes.fitting.moments import reciprocal
+from fairstakes.fitting.passes import in_threads
 from fairstakes.fitting.plan import Measure
 
 _RESAMPLES = 200
@@ -47,8 +48,8 @@ class Bootstrap:
         efforts = model.desirable_efforts(rules)
         gaps = measure.gaps(efforts, groups)
         baseline = self._worst_gap(model, model.unconstrained(self.objective))
-        lows, highs, baselines = [], [], []
-        for estimate in self.blocks.resamples(_RESAMPLES, self.seed):
+
+        def judged(estimate: Estimate) -> tuple[Floats, Floats, Floats]:
             resampled = Model.of(estimate, model.assumptions)
             unconstrained = resampled.unconstrained(self.objective)
             # What ships is points per unit, so the coefficients per standard deviation move with the scales.
@@ -57,13 +58,17 @@ class Bootstrap:
             errors = gap_errors(measure, efforts, resampled.desirable_efforts(shipped), groups)
             low, high = _widened(measure, gaps, errors)
             lost = (estimate.moments.weights == 0).any(axis=-1)[:, None]
-            lows.append(np.where(lost, -np.inf, low.max(axis=-1)))
-            highs.append(np.where(lost, np.inf, high.max(axis=-1)))
-            # Noise inflates a gap; reflecting each resample about the estimate takes that out.
-            baselines.append(2 * baseline - self._worst_gap(resampled, unconstrained))
-        high, denominators = np.concatenate(highs), np.concatenate(baselines)[:, None]
-        kept = np.divide(high, denominators, out=np.full(high.shape, np.inf), where=denominators > 0)
-        return Limits(-self._upper(-np.concatenate(lows)), self._upper(high), 1 - self._upper(kept))
+            return (
+                np.where(lost, -np.inf, low.max(axis=-1)),
+                np.where(lost, np.inf, high.max(axis=-1)),
+                # Noise inflates a gap; reflecting each resample about the estimate takes that out.
+                2 * baseline - self._worst_gap(resampled, unconstrained)[:, None],
+            )
+
+        stacks = in_threads(judged, self.blocks.resamples(_RESAMPLES, self.seed))
+        low, high, baselines = map(np.concatenate, zip(*stacks, strict=True))
+        kept = np.divide(high, baselines, out=np.full(high.shape, np.inf), where=baselines > 0)
+        return Limits(-self._upper(-low), self._upper(high), 1 - self._upper(kept))
 
     def _worst_gap(self, model: Model, rule: Floats) -> Floats:
         efforts = model.desirable_efforts(rule[..., None, :])[..., 0, :, :]

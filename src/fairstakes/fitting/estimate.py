@@ -16,7 +16,7 @@ from fairstakes.solvers.logistic import logistic_terms, minimise_logistic, sigmo
 
 # How many numbers the blocks' sums, and one chunk of resamples, may take up.
 _BLOCK_BUDGET = 16_000_000
-_CHUNK_BUDGET = 2_000_000
+_CHUNK_BUDGET = 500_000
 # In standard deviations. A longer step means that the sample has missed something, such as a rare category.
 _TRUSTED_STEP = 0.2
 

@@ -1,13 +1,13 @@
 """The goal under many quadratic gaps, or under one with sign limits, by Newton's method from nearby.
 
 A fixed ladder of levels leads down from the unconstrained rule, each rung solved from the one above, and a
-tolerance is solved from the rung above it. So its answer does not depend on what else was asked.
+tolerance is solved from the rungs next to it. So its answer does not depend on what else was asked.
 
 The ceiling is the Lagrangian dual at the multipliers found. It bounds the optimum even when the gaps are not
 convex, though it may then not be reached.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import eigh
@@ -23,7 +23,8 @@ from fairstakes.solvers.steps import Cone
 from fairstakes.solvers.walk import Walk
 
 # The rungs, as shares of the unconstrained rule's gap: close at first, where the binding pairs change most.
-RUNGS = np.concatenate([np.linspace(1, 0.125, 8) ** 2, 4.0 ** -np.arange(4, 45)])
+EVEN_RUNGS = 8
+RUNGS = np.concatenate([np.linspace(1, 1 / EVEN_RUNGS, EVEN_RUNGS) ** 2, 4.0 ** -np.arange(4, 45)])
 MOST_POLISHES = 5
 
 
@@ -52,7 +53,7 @@ class Continuation:
 
     def candidates(self, tolerance: float) -> Solution:
         """One or more local optima, under one ceiling."""
-        found = self.search.run(self._rung(tolerance), tolerance)
+        found = self.search.run(self._start(tolerance), tolerance)
         if self.forms.convex:
             return self._polished(found, tolerance)
         ceiling, axis = self._dual_ceiling(found, tolerance)
@@ -76,13 +77,24 @@ class Continuation:
                 break
         return Solution(found.point[None], np.array(ceiling))
 
-    def _rung(self, tolerance: float) -> Iterate:
+    def _start(self, tolerance: float) -> Iterate:
         # Where the gaps are not convex, a level of zero is nothing special, and needs no long approach.
         level = tolerance if self.forms.convex else max(tolerance, 1e-4 * self.levels[0])
-        above = max(int((self.levels >= level).sum()) - 1, 0)
-        while len(self.rungs) <= above:
+        place = max(int((self.levels >= level).sum()) - 1, 0)
+        above = self._rung(place)
+        if not self.forms.convex or place >= EVEN_RUNGS - 1:
+            return above
+        below, (high, low) = self._rung(place + 1), np.sqrt(self.levels[place : place + 2])
+        share = (high - np.sqrt(level)) / (high - low)
+        shared = dict(zip(above.pairs, above.multipliers[1:], strict=True))
+        earlier = np.array([above.multipliers[0], *(shared.get(pair, 0.0) for pair in below.pairs)])
+        point = (1 - share) * above.point + share * below.point
+        return replace(below, point=point, multipliers=(1 - share) * earlier + share * below.multipliers)
+
+    def _rung(self, place: int) -> Iterate:
+        while len(self.rungs) <= place:
             self.rungs.append(self.search.run(self.rungs[-1], self.levels[len(self.rungs)]))
-        return self.rungs[above]
+        return self.rungs[place]
 
     def _tangent_ceiling(self, found: Iterate, tolerance: float) -> float:
         """By Cauchy-Schwarz, a fair w has pointᵀ·form·w ≤ √(gap(point)·tolerance)."""

@@ -1,7 +1,6 @@
 """Families of quadratic gaps, wᵀ·form·w for each pair, too many to hold a matrix for each."""
 
 import numpy as np
-from scipy.spatial.distance import pdist
 
 from fairstakes.arrays import Floats
 
@@ -39,15 +38,17 @@ class Distances(Forms):
     def __init__(self, maps: Floats, noise: float) -> None:
         super().__init__(noise)
         self.maps = maps
-        self.pairs = np.column_stack(np.triu_indices(len(maps), 1))
+        self.firsts, self.seconds = np.triu_indices(len(maps), 1)
 
     def gaps(self, rule: Floats) -> Floats:
-        gaps: Floats = pdist(self.maps @ rule, "sqeuclidean")
+        efforts = self.maps @ rule
+        differences = efforts.take(self.firsts, axis=0)
+        differences -= efforts.take(self.seconds, axis=0)
+        gaps: Floats = np.vecdot(differences, differences)
         return gaps
 
     def _build(self, pair: int) -> Floats:
-        first, second = self.pairs[pair]
-        difference: Floats = self.maps[first] - self.maps[second]
+        difference: Floats = self.maps[self.firsts[pair]] - self.maps[self.seconds[pair]]
         return difference.T @ difference
 
 
