@@ -39,6 +39,7 @@ def test_from_a_table_to_decisions(folder):
         "approved": sum(decisions == "approve"),
         "refused": sum(decisions == "refuse"),
         "not_scored": 0,
+        "cautions": [],
     }
     assert len(decisions) == 4000
 
@@ -55,7 +56,8 @@ def test_init_never_overwrites_a_study(folder):
         ("run absent.toml", "absent.toml"),
         ("run loans.csv", "not valid TOML"),
         ("run study.toml --data absent.csv", "absent.csv"),
-        ("run study.toml --out loans.csv", "Could not write"),
+        ("run study.toml --out loans.csv", "a file, not a folder"),
+        ("score rule.json loans.csv --out decisions.xlsx", "written as CSV"),
         ("score absent.json loans.csv", "absent.json"),
         ("init loans.csv --outcome paid --favourable yes --group sex --out other.toml", "paid"),
         (f"{INIT} --decimal ';' --out other.toml", "decimal"),

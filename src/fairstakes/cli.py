@@ -165,18 +165,20 @@ def score(
     with _working() as progress:
         from fairstakes.study.scoring.decisions import write_decisions
 
-        counts = write_decisions(
+        counts, cautions = write_decisions(
             rule, data, out, progress, **_reading(columns, sheet, encoding, decimal, missing)
         )
     approved, refused, unscored = (counts[decision] for decision in ("approve", "refuse", "not scored"))
     if json:
         from json import dumps
 
-        print(dumps({"approved": approved, "refused": refused, "not_scored": unscored}))
+        print(dumps({"approved": approved, "refused": refused, "not_scored": unscored, "cautions": cautions}))
         return
     _say(f"Wrote {out}: {approved:,} approved, {refused:,} refused.")
     if unscored:
         _say(f"{unscored:,} could not be scored; the problem column says why.", "yellow")
+    for caution in cautions:
+        _say(f"! {caution}", "yellow")
 
 
 @app.command(epilog="Example: fairstakes reproduce adult --data adult.data --out figures")

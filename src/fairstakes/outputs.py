@@ -28,6 +28,8 @@ def replacing(targets: Sequence[Path], inputs: Iterable[Path] = ()) -> Iterator[
     for target in targets:
         if target.exists() and not target.is_file():
             raise InputError(f"{target} is not a plain file, so it cannot be replaced. Choose another --out.")
+        if target.parent.is_file():
+            raise InputError(f"{target.parent} is a file, not a folder. Choose another --out.")
     drafts = [target.with_name(f".{target.name}.{secrets.token_hex(4)}.part") for target in targets]
     try:
         for target in targets:

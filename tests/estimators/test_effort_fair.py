@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 import sklearn
@@ -121,3 +122,22 @@ def test_what_was_not_achieved_is_said():
 def test_bad_input_gets_a_named_error(settings, groups, message):
     with pytest.raises(fs.InputError, match=message):
         fs.EffortFairClassifier(**settings).fit(X, y, sensitive_features=groups)
+
+
+def test_labelled_settings_go_by_name_not_by_position():
+    scores = pd.Series([1.0, 5, 1, 0, 1], index=FEATURES)
+    in_order, *by_name = (
+        fs.EffortFairClassifier(desirability=given, confidence=False)
+        .fit(X, y, sensitive_features=GROUPS)
+        .rule_
+        for given in (scores.to_numpy(), scores[::-1], {"savings": 0, "education": 5})
+    )
+    np.testing.assert_allclose(by_name, [in_order] * 2)
+
+
+@pytest.mark.parametrize("model", [fs.EffortFairClassifier(), fs.FairLinearSVC()])
+def test_rows_are_never_matched_by_position_or_groups_taken_for_weights(model):
+    with pytest.raises(fs.InputError, match="sensitive_features="):
+        model.fit(X, y, GROUPS)
+    with pytest.raises(fs.InputError, match="different pandas indexes"):
+        model.fit(X, y, sensitive_features=GROUPS).score(X, y[::-1])

@@ -7,7 +7,7 @@ from scipy.optimize import brentq
 from scipy.stats import binomtest
 
 from fairstakes import InputError, audit
-from fairstakes.arrays import Groups
+from fairstakes.groups import Groups
 from fairstakes.parity.audit import audit_tally, tally
 
 SWEEP = int(os.environ.get("FAIRSTAKES_SWEEP", "1"))

@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import platformdirs
@@ -12,10 +13,12 @@ from fairstakes.errors import InputError
 from fairstakes.report.document import Document, Finding
 from fairstakes.report.figures import FIGURES, chart
 from fairstakes.report.page import render
+from fairstakes.report.rules import targets_that_choose
 from fairstakes.report.vega import vega_script
 from fairstakes.study.study import Study
 from tests.charts.scene import drawn
 from tests.report.simulated import simulated
+from tests.study.lenders import lender, study
 
 
 def test_alerts_come_before_the_verdict_and_symbols_wait_for_the_method(document):
@@ -99,3 +102,11 @@ def test_vega_is_bundled_once_where_it_can_be_kept(monkeypatch, tmp_path, writab
     monkeypatch.setattr(vl_convert, "javascript_bundle", lambda snippet: calls.append(snippet) or "é")
     assert [vega_script(), vega_script()] == ["é", "é"]
     assert len(calls) == bundles
+
+
+def test_the_target_printed_under_the_slider_chooses_that_rule():
+    document = study().run(lender()).document
+    for position in (0, document.chosen, 20):
+        target = tomllib.loads(targets_that_choose(document)[position].replace(", ", "\n"))
+        chosen = study(fairness=target).run(lender()).chosen
+        assert chosen.rule == pytest.approx(document.frontier[position].coefficients, abs=1e-3)

@@ -310,3 +310,37 @@ def test_saving_writes_four_files_and_never_an_input(tmp_path):
 def test_data_that_cannot_support_the_study_gets_a_named_error(tables, change, message):
     with pytest.raises(fs.InputError, match=message):
         study(**tables).run(lender().assign(**change))
+
+
+def test_weights_that_sum_to_one_do_not_shrink_the_rule():
+    plain = study(fairness={"tolerance": 0.1, "confidence": False})
+    tiny, whole = (plain.replace(data={"weight": weight}).run(lender()) for weight in ("1 / 4000", "1"))
+    np.testing.assert_allclose(tiny.game.true_rule, whole.game.true_rule, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("tables", "change", "message"),
+    [
+        (
+            {"outcome": {"unfavourable": ["no", "charged of"]}},
+            {"repaid": "charged off"},
+            "have 'charged off'",
+        ),
+        ({"outcome": {"unfavourable": ["no", "YES"]}}, {}, "both favourable and unfavourable"),
+        ({"groups": {"unknown": ["not givn"]}}, {"sex": "Not given"}, "have 'Not given'"),
+        ({}, {"savings": 1e300}, "data row 4: savings is 1e\\+300"),
+    ],
+)
+def test_a_slip_that_would_change_the_result_is_refused(tables, change, message):
+    frame = lender().astype({"savings": float})
+    frame.loc[3, list(change)] = list(change.values())
+    with pytest.raises(fs.InputError, match=message):
+        study(**tables).run(frame)
+
+
+def test_replace_swaps_a_target_and_removes_a_table():
+    first = study(fairness={"reduce_by": 0.5}, scorecard={"value": "income"})
+    settings = first.replace(fairness={"max_drop": 0.02}, scorecard=None).settings
+    assert (settings.fairness.max_drop, settings.fairness.reduce_by, settings.scorecard) == (0.02, None, None)
+    with pytest.raises(fs.InputError, match=r"Study\.load"):
+        fs.Study("study.toml")

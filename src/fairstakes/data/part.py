@@ -1,7 +1,7 @@
 """One file or frame, bound to the fields asked of it, as a stream of batches."""
 
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from fairstakes.data.grid import Grid
+from fairstakes.data.grid import HEAD_ROWS, Grid
 from fairstakes.data.plan import Fault, Plan
 from fairstakes.data.request import Batch, Field, Source
 from fairstakes.errors import DataError
@@ -35,11 +35,12 @@ class Part:
 
     def __init__(self, grid: Grid, source: Source, fields: Mapping[str, Field], *, lenient: bool) -> None:
         self.name, self.description, self.names = grid.name, grid.description, grid.names
-        self._grid, self._lenient = grid, lenient
+        self._grid, self._fields, self._lenient = grid, fields, lenient
         self._plan = Plan(grid, source, fields)
+        self.in_percent = self._plan.in_percent
         self._conditions = [key for key, field in fields.items() if field.kind == "condition"]
 
-    def batches(self, rows: int) -> Iterator[Batch]:
+    def batches(self, rows: int) -> Generator[Batch, None, None]:
         """Batches of `rows` rows, the last one shorter. The next is parsed while this one is in use."""
         first_row = 0
         blocks = _regrouped(self._grid.blocks(self._plan.places, rows), rows)
@@ -49,6 +50,27 @@ class Part:
                 coming = parser.submit(next, blocks, None)
                 yield self._batch(block, first_row)
                 first_row += block.num_rows
+
+    def check_percentages(
+        self, typical: Mapping[str, float], signed: Collection[str], elsewhere: str
+    ) -> None:
+        """Refuse 45% beside 45, given each number's `typical` size elsewhere and those with % signs there."""
+        keys = (self.in_percent ^ set(signed)) & typical.keys()
+        for key, size in self.typical(keys).items() if keys else ():
+            sides = [(size, self.name), (abs(typical[key]), elsewhere)]
+            (small, with_signs), (large, without) = sides if key in self.in_percent else sides[::-1]
+            if 0 < 20 * small < large:
+                raise DataError(
+                    f"{self._fields[key].setting}: {with_signs} has % signs, so that 45% is read as 0.45, but "
+                    f"{without} has plain numbers a hundred times as large. Write both in one way."
+                )
+
+    def typical(self, keys: Iterable[str]) -> dict[str, float]:
+        """The mean size of these numbers in the first rows."""
+        with closing(self.batches(HEAD_ROWS)) as batches:
+            first = next(batches, None)
+        sizes = {key: np.abs(first.columns[key]) for key in keys} if first else {}
+        return {key: float(np.nansum(size) / max(np.isfinite(size).sum(), 1)) for key, size in sizes.items()}
 
     def _batch(self, block: pa.RecordBatch, first_row: int) -> Batch:
         columns, faults = self._plan.compute(block)

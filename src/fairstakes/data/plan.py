@@ -41,22 +41,30 @@ class Plan:
         self._inputs: set[View] = set()
         # For each view, the words that each of its uses expects among the numbers; None expects any.
         self._expected: dict[View, list[set[str] | None]] = {}
-        trees = {}
+        trees, uses = {}, {}
         for key, field in fields.items():
             if field.value in names:
                 view = self._direct[key] = View(
                     names.place(field.value, field.setting), _READINGS[field.kind]
                 )
                 self._expected.setdefault(view, []).append(set())
+                uses[key] = {view}
             else:
-                trees[key] = self._typed(field, names, readers)
+                trees[key], uses[key] = self._typed(field, names, readers)
         self.places = sorted({view.place for view in self._expected})
         decimal = readers.decimal(self._expected)
         self._readers = {view: readers.of_column(view, decimal) for view in sorted(self._expected)}
+        # The numbers that rest on a column written with % signs.
+        self.in_percent = {
+            key
+            for key, views in uses.items()
+            for view in views
+            if fields[key].kind == "number" and getattr(self._readers[view], "percent", False)
+        }
         self._finishers = {key: readers.of_result(_READINGS[fields[key].kind], decimal) for key in trees}
         self._statement = self._checked(trees) if trees else None
 
-    def _typed(self, field: Field, names: Names, readers: Readers) -> syntax.Node:
+    def _typed(self, field: Field, names: Names, readers: Readers) -> tuple[syntax.Node, set[View]]:
         try:
             tree = syntax.parse(field.value, field.setting)
         except InputError:
@@ -71,7 +79,7 @@ class Plan:
         self._inputs |= typer.views
         for view in typer.views:
             self._expected.setdefault(view, []).append(typer.expected.get(view.place, set()))
-        return tree
+        return tree, typer.views
 
     def _checked(self, trees: Mapping[str, syntax.Node]) -> str:
         """The statement that computes the expressions, once it has run on a row of missing values."""

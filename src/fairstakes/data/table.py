@@ -39,6 +39,11 @@ def open_table(
     for path in paths:
         with reading(path.name):
             parts.append(Part(_grid(path, source, wanted), source, fields, lenient=lenient))
+    first, *others = parts
+    if unlike := {key for part in others for key in part.in_percent ^ first.in_percent}:
+        typical = first.typical(unlike)
+        for part in others:
+            part.check_percentages(typical, first.in_percent, first.name)
     return Table(paths, tuple(parts))
 
 

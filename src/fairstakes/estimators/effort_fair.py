@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fairstakes.arrays import Floats, as_floats, as_groups, as_labels
+from fairstakes.arrays import Floats, as_floats
 from fairstakes.data.hashing import row_keys
 from fairstakes.effort.features import feature_position, sign_limits
 from fairstakes.errors import InputError
@@ -16,11 +16,13 @@ from fairstakes.fitting.estimate import Population
 from fairstakes.fitting.fit import comparable_groups, fit
 from fairstakes.fitting.plan import Assumptions, Target, check_size, measure_named
 from fairstakes.fitting.rows import Rows
+from fairstakes.groups import as_groups, as_labels
 
 Feature = str | int
 _MISSES = {
     "chance": "The groups' gap cannot be told from chance, so the unconstrained rule is kept.",
-    "thin": "The data is too thin to promise the target. The nearest rule is chosen.",
+    "thin": "The data is too thin to promise the target. The nearest rule is chosen, and it may predict far "
+    "worse. For a cheaper one, ask for less, ask by max_drop, or pass confidence=False.",
     "unreachable": "No rule on the frontier reaches the target. The nearest is chosen.",
 }
 
@@ -36,7 +38,7 @@ class EffortFairClassifier(BinaryLinearClassifier):
     confidence : one-sided, that the target holds in the population. `False` takes the sample at face value.
     objective : "accuracy", "welfare" or "prediction_error".
     discrepancy, privileged : "l1", "squared_l2", or "asymmetric" with the privileged group.
-    desirability : a score for each feature; 1 by default.
+    desirability : a score for each feature, in order or by name; 1 by default.
     cost : per squared standard deviation: a number, one for each feature, or either of those by group.
     fixed : the features that take no direct effort.
     caused_by : each feature's causes, as a list to estimate their weights or as a mapping to give them.
@@ -66,7 +68,7 @@ class EffortFairClassifier(BinaryLinearClassifier):
         objective: str = "accuracy",
         discrepancy: str = "l1",
         privileged: Hashable | None = None,
-        desirability: ArrayLike | None = None,
+        desirability: ArrayLike | Mapping[Feature, float] | None = None,
         cost: ArrayLike | Mapping[Hashable, ArrayLike] = 1.0,
         fixed: Sequence[Feature] = (),
         caused_by: Mapping[Feature, Sequence[Feature] | Mapping[Feature, float]] | None = None,
@@ -159,8 +161,10 @@ class EffortFairClassifier(BinaryLinearClassifier):
         return Assumptions(
             features=names,
             groups=compared,
-            desirability=_each(1.0 if self.desirability is None else self.desirability, "desirability", size),
-            costs=np.stack([_each(cost, "cost", size) for cost in costs]),
+            desirability=_each(
+                1.0 if self.desirability is None else self.desirability, "desirability", names
+            ),
+            costs=np.stack([_each(cost, "cost", names) for cost in costs]),
             fixed=np.isin(np.arange(size), [position(feature, "fixed") for feature in _several(self.fixed)]),
             signs=sign_limits(self.signs or {}, names),
             edges=edges,
@@ -173,5 +177,11 @@ def _several(features: Feature | Sequence[Feature]) -> Sequence[Feature]:
     return [features] if isinstance(features, str | int) else features
 
 
-def _each(values: Any, name: str, size: int) -> Floats:
-    return np.ones(size) * as_floats(values, name, (size,) if np.ndim(values) else ())
+def _each(values: Any, name: str, features: Sequence[str]) -> Floats:
+    """From one number, one for each feature, or a mapping or a Series, in which those left out are 1."""
+    each = np.ones(len(features))
+    if not hasattr(values, "items"):
+        return each * as_floats(values, name, each.shape if np.ndim(values) else ())
+    for feature, value in values.items():
+        each[feature_position(feature, features, name)] = as_floats(value, name, ())
+    return each

@@ -10,8 +10,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fairstakes.arrays import Floats, as_groups, as_weights, check_aligned
+from fairstakes.arrays import Floats, as_weights, check_aligned
 from fairstakes.errors import InputError
+from fairstakes.groups import as_groups
 
 
 class BinaryLinearClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -39,6 +40,11 @@ class BinaryLinearClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         positive = self.decision_function(X) > 0
         return self.classes_[positive.astype(np.intp)]
 
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy."""
+        check_aligned(X=X, y=y, sample_weight=sample_weight)
+        return float(super().score(X, y, sample_weight))
+
     def _validate_fit(
         self, X: ArrayLike, y: ArrayLike, sensitive_features: Any, sample_weight: ArrayLike | None
     ) -> tuple[Floats, NDArray[Any], Floats]:
@@ -46,6 +52,12 @@ class BinaryLinearClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         # A fit that fails must not leave the last fit's rule beside this one's labels.
         if hasattr(self, "coef_"):
             del self.coef_
+        if (
+            sensitive_features is None
+            and sample_weight is not None
+            and np.asarray(sample_weight).dtype.kind in "OSU"
+        ):
+            raise InputError("The third argument is sample_weight. Pass the groups as sensitive_features=.")
         if y is not None:
             # scikit-learn would take a NaN in a list of text for the label "nan".
             as_groups(y, at_least=1, name="y")

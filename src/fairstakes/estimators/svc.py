@@ -63,7 +63,8 @@ class FairLinearSVC(BinaryLinearClassifier):
             sample_weight=weights,
         ).points
         if point.note and (self.tolerance is not None or self.strength):
-            warnings.warn(f"The fitted rule {point.note}, so its parity says nothing.", stacklevel=2)
+            mend = "If one outcome is rare, weigh the two equally with sample_weight."
+            warnings.warn(f"The fitted rule {point.note}, so its parity says nothing. {mend}", stacklevel=2)
         self.coef_, self.intercept_ = point.coef[None, :], np.array([point.intercept])
         self.covariance_, self.approval_gap_ = point.covariance, point.approval_gap
         self.objective_, self.duality_gap_ = point.objective, point.duality_gap

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fairstakes.arrays import Floats, as_labels_among, as_weights, check_aligned
+from fairstakes.arrays import Floats, as_weights, check_aligned
+from fairstakes.groups import as_labels_among
 from fairstakes.parity.thresholds import Constraint, ThresholdFrontier, fit_thresholds
 
 

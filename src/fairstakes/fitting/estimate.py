@@ -36,6 +36,11 @@ class Population:
     # The weighted mean of the outcome: for a two-valued one, the favourable share.
     mean_outcome: float
 
+    @property
+    def ridge(self) -> float:
+        """As scikit-learn's C=1, unless the weights are so small, as when they sum to 1, that it would swamp them."""
+        return min(1.0, 10 * self.weights.sum() / self.sizes.sum())
+
     @classmethod
     def of(cls, rows: Rows) -> Self:
         """From rows that are all in memory, with a two-valued outcome."""
@@ -84,11 +89,13 @@ class Blocks:
 
 
 def summarise(population: Population, compared: tuple[Hashable, ...], *, resampled: bool) -> Blocks:
-    sample, binary = population.sample, population.binary
+    sample, binary, ridge = population.sample, population.binary, population.ridge
     slots = np.array([compared.index(name) if name in compared else -1 for name in sample.names])
     own = Units.of(sample.features, sample.weights)
     pivot = Units(own.mean, np.where(own.scale > 0, own.scale, 1))
-    start, hessian = regression(pivot.design(sample.features), sample.outcome, sample.weights, binary=binary)
+    start, hessian = regression(
+        pivot.design(sample.features), sample.outcome, sample.weights, binary=binary, ridge=ridge
+    )
 
     numbers = (len(compared) + 1) * (len(start) + 1) ** 2
     blocks = int(np.clip(_BLOCK_BUDGET // numbers, 16, 64)) if resampled else 1
@@ -112,12 +119,12 @@ def summarise(population: Population, compared: tuple[Hashable, ...], *, resampl
     else:
         # The sample's curvature and all the rows' gradient give a first step that costs no pass.
         curvature = hessian * population.weights.sum() / sample.weights.sum()
-        step = -_inverse(curvature) @ (gradient + np.r_[0, start[1:]])
+        step = -_inverse(curvature) @ (gradient + ridge * np.r_[0, start[1:]])
         nearer = start + step if np.abs(step).max() < _TRUSTED_STEP else start
         coefficients, hessian = minimise_logistic(
             lambda trial: population.batches.total(partial(_newton_terms, units, trial)),
             np.linalg.lstsq(to_units.T, nearer)[0],
-            ridge=1,
+            ridge=ridge,
             last_step=1e-3,
         )
     influence = -gradients @ _inverse(hessian)[:, 1:]

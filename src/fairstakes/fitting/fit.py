@@ -50,7 +50,7 @@ class Fit:
             sample.outcome,
             sample.weights,
             binary=self.population.binary,
-            ridge=1e-3,
+            ridge=1e-3 * self.population.ridge,
         )
         slope *= reciprocal(units.scale)[0]
         return float(level - slope * units.mean[0]), float(slope)

@@ -16,6 +16,7 @@ _FEW_ROWS = 10
 # A projection has norm at most 1, so this is a quarter of all that it can move.
 _DECISIVE_MOVE = 0.25
 _NEAR_TIE = 0.95
+_REVEALED = 0.8
 
 
 @dataclass(frozen=True)
@@ -85,3 +86,29 @@ def groups_with_near_ties(fit: Fit) -> list[object]:
     kept, dropped = strengths[:, -assumed.components], strengths[:, -assumed.components - 1]
     tied = (dropped > _NEAR_TIE * kept) & (kept > 1e-6)
     return [group for group, near in zip(assumed.groups, tied, strict=True) if near]
+
+
+def features_that_reveal_a_group(fit: Fit) -> list[str]:
+    """Those that lead a regression of a group on the features, if it explains nearly all."""
+    moments, rows = fit.model.estimate.moments, fit.population.sizes.sum()
+    shares = moments.weights / fit.population.weights.sum()
+    slopes = moments.means @ np.linalg.pinv(moments.correlation, rcond=1e-9, hermitian=True)
+    explained = np.vecdot(slopes, moments.means) * shares / (1 - shares)
+    # Each feature explains a row's worth by luck.
+    if explained.max() - len(moments.correlation) / rows < _REVEALED:
+        return []
+    return _leading(fit, slopes[explained.argmax()])
+
+
+def features_that_nearly_repeat(fit: Fit) -> list[str]:
+    """Those in a combination that hardly varies, yet holds much of the true rule. Exact copies hold none."""
+    variances, combinations = np.linalg.eigh(fit.model.estimate.moments.correlation)
+    held = np.abs(fit.model.true_rule @ combinations) * (variances < 0.005)
+    if held.max() <= 0.3 * np.linalg.norm(fit.model.true_rule):
+        return []
+    return _leading(fit, combinations[:, held.argmax()])
+
+
+def _leading(fit: Fit, weights: Floats) -> list[str]:
+    sizes = np.abs(weights)
+    return [fit.model.assumptions.features[at] for at in np.argsort(-sizes) if sizes[at] > sizes.max() / 10]

@@ -13,22 +13,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fairstakes.arrays import (
-    Bools,
-    Floats,
-    Groups,
-    Labels,
-    as_floats,
-    as_groups,
-    as_labels,
-    as_labels_among,
-    as_probabilities,
-    as_weights,
-    check_aligned,
-    group_frame,
-    ratio,
-)
+from fairstakes.arrays import Bools, Floats, as_floats, as_probabilities, as_weights, check_aligned, ratio
 from fairstakes.errors import InputError
+from fairstakes.groups import Groups, Labels, as_groups, as_labels, as_labels_among, group_frame
 from fairstakes.parity.intervals import Estimate, rate_ratio, standardised_difference, wilson
 
 if TYPE_CHECKING:

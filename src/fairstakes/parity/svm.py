@@ -18,17 +18,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
-from fairstakes.arrays import (
-    Floats,
-    Groups,
-    Labels,
-    as_floats,
-    as_groups,
-    as_labels,
-    as_weights,
-    check_aligned,
-)
+from fairstakes.arrays import Floats, as_floats, as_weights, check_aligned
 from fairstakes.errors import InputError
+from fairstakes.groups import Groups, Labels, as_groups, as_labels
 from fairstakes.parity.svm_path import ONE_DECISION, SVMPath, SVMPoint
 from fairstakes.solvers.svm import Solution, Solver
 from fairstakes.solvers.svm_rows import sum_by

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fairstakes.arrays import Floats, as_floats, as_text
+from fairstakes.arrays import Floats, as_floats
 from fairstakes.errors import InputError
+from fairstakes.groups import as_text
 
 if TYPE_CHECKING:
     import pandas as pd

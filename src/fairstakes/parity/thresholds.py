@@ -11,20 +11,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fairstakes.arrays import (
-    Bools,
-    Floats,
-    Groups,
-    as_floats,
-    as_groups,
-    as_labels,
-    as_text,
-    as_weights,
-    check_aligned,
-    group_frame,
-    ratio,
-)
+from fairstakes.arrays import Bools, Floats, as_floats, as_weights, check_aligned, ratio
 from fairstakes.errors import InputError
+from fairstakes.groups import Groups, as_groups, as_labels, as_text, group_frame
 from fairstakes.parity.cutoffs import CutOffs, draw
 from fairstakes.parity.roc import roc_hull
 from fairstakes.parity.windows import Problem

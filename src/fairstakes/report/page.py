@@ -30,6 +30,7 @@ def render(document: Document) -> str:
         smallest_cell=SMALLEST_CELL,
         gap=rules.gap_writer(document),
         rule_names=rule_names(document),
+        shipping=rules.targets_that_choose(document),
         headlines=rules.headlines(document),
         figures={name: build(document) for name, build in FIGURES.items()},
         tables={

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from fairstakes.data.labels import fold
 from fairstakes.errors import InputError
 
 
@@ -71,6 +72,8 @@ class Outcome(Section):
     def _check(self) -> Self:
         if self.unfavourable and not self.favourable:
             raise ValueError("unfavourable needs favourable beside it")
+        if both := set(map(fold, self.favourable or ())) & set(map(fold, self.unfavourable or ())):
+            raise ValueError(f"{min(both)!r} is both favourable and unfavourable. Keep it in one")
         return self
 
 
@@ -182,7 +185,8 @@ def read_toml(path: Path) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
+        mend = "" if path.suffix == ".toml" else " For a table, `fairstakes init` writes the study."
+        raise InputError(f"{path} is not valid TOML: {error}.{mend}") from None
 
 
 Model = TypeVar("Model", bound=BaseModel)

@@ -23,15 +23,23 @@ from fairstakes.study.reporting.write_up import write_up
 from fairstakes.study.results import Results
 from fairstakes.study.settings import Reading, Settings, read_toml, validated
 
+_TARGETS = ("max_drop", "reduce_by", "tolerance")
+
 
 def _quietly(_: str) -> None:
     pass
+
+
+def _without_none(content: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in content.items() if value is not None}
 
 
 class Study:
     """The tables of a study file, as a mapping. `Study.load` reads them from the file itself."""
 
     def __init__(self, settings: Mapping[str, Any], path: str | PathLike[str] | None = None) -> None:
+        if not isinstance(settings, Mapping):
+            raise InputError("Study takes a mapping of tables. For a study file, use Study.load(path).")
         self.path = None if path is None else Path(path)
         with self._naming_the_file():
             self.settings = validated(Settings, dict(settings))
@@ -55,13 +63,18 @@ class Study:
     def title(self) -> str:
         return self.settings.title or (self.path.stem if self.path else "Study")
 
-    def replace(self, **tables: Mapping[str, Any]) -> Self:
-        """A copy with these keys set, table by table. A key set to `None` goes back to its default."""
+    def replace(self, **tables: Mapping[str, Any] | str | None) -> Self:
+        """A copy with these keys set, table by table. `None` removes a key or a table."""
         content = self.settings.model_dump(exclude_unset=True)
         for name, keys in tables.items():
-            merged = (content.get(name) or {}) | dict(keys)
-            content[name] = {key: value for key, value in merged.items() if value is not None}
-        return type(self)(content, self.path)
+            if isinstance(keys, Mapping):
+                # One target takes the place of another.
+                targets = (
+                    _TARGETS if name == "fairness" and any(keys.get(t) is not None for t in _TARGETS) else ()
+                )
+                keys = _without_none({**(content.get(name) or {}), **dict.fromkeys(targets), **keys})
+            content[name] = keys
+        return type(self)(_without_none(content), self.path)
 
     def game(self, frame: Any = None, *, client: Any = None) -> Game:
         """Read the rows and fit the game, without choosing a rule."""

@@ -3,14 +3,14 @@
 import re
 
 _WORDS = {
-    "sex": "sex gender male female",
-    "race": "race racial minority colour color",
-    "ethnicity": "ethnicity ethnic hispanic latino",
+    "sex": "sex gender male female woman women",
+    "race": "race racial minority colour color black white nonwhite asian caucasian african",
+    "ethnicity": "ethnicity ethnic hispanic hispan hisp latino latina",
     "national origin": "origin nationality country citizenship citizen western birthplace immigrant foreign",
     "marital status": "marital marriage married spouse relationship divorced widowed",
     "religion": "religion religious",
     "disability": "disability disabled",
-    "age": "age dob birth birthdate",
+    "age": "age dob birth birthdate elderly",
 }
 
 
@@ -26,4 +26,8 @@ def protected_trait(text: str) -> str | None:
         words.discard("age")
     if words & {"length", "years", "months", "tenure", "bank", "customer"}:
         words.discard("relationship")
+    if words & {"collar", "list", "listed", "box", "goods"}:
+        words -= {"black", "white"}
+    if words - {"is", "years"} == {"old"}:
+        return "age"
     return next((trait for trait, signs in _WORDS.items() if words & set(signs.split())), None)

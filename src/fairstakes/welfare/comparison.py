@@ -11,19 +11,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fairstakes.arrays import (
-    Floats,
-    Groups,
-    as_floats,
-    as_groups,
-    as_probabilities,
-    as_text,
-    as_weights,
-    check_aligned,
-    group_frame,
-    ratio,
-)
+from fairstakes.arrays import Floats, as_floats, as_probabilities, as_weights, check_aligned, ratio
 from fairstakes.errors import InputError
+from fairstakes.groups import Groups, as_groups, as_text, group_frame
 from fairstakes.welfare.bands import income_bands
 from fairstakes.welfare.ranking import ROUNDING, rank
 from fairstakes.welfare.utilities import Utility, loan_of

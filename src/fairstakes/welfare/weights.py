@@ -15,19 +15,16 @@ from numpy.typing import ArrayLike
 
 from fairstakes.arrays import (
     Floats,
-    Groups,
     RowLabels,
     as_floats,
-    as_groups,
     as_probabilities,
-    as_text,
     as_weights,
     check_aligned,
-    group_frame,
     ratio,
     row_labels,
 )
 from fairstakes.errors import InputError
+from fairstakes.groups import Groups, as_groups, as_text, group_frame
 from fairstakes.welfare.planner import PRODUCT_ROUNDING, Match, match
 from fairstakes.welfare.ranking import Ranking, rank
 from fairstakes.welfare.utilities import Utility, loan_of

@@ -107,9 +107,32 @@ def test_an_ordinary_export(tmp_path):
 
 def test_a_numeric_outcome(tmp_path):
     frame = export()[["income", "savings", "cards", "sex"]].assign(monthly=lambda frame: frame["income"] / 12)
+    frame["curved"] = frame["income"] ** 4
     tables, reasons, study = drafted(tmp_path, frame, outcome="income", favourable=[])
-    assert (tables["outcome"], reasons) == ({"value": "income"}, {"monthly": "it gives the outcome away"})
+    assert tables["outcome"] == {"value": "income"}
+    assert reasons == dict.fromkeys(["monthly", "curved"], "it gives the outcome away")
     assert study.run().rows.used == 600
+
+
+def test_coded_traits_leaks_and_sums_are_left_out(tmp_path):
+    frame, generator = export(2000)[["income", "age", "cards", "sex", "repaid"]], np.random.default_rng(0)
+    coin = generator.integers(2, size=(4, 2000))
+    frame = frame.assign(
+        hispan=coin[0],
+        white_collar=coin[1],
+        flag=coin[2] * (frame["sex"] == "F"),
+        buyer=np.where(frame["repaid"] == "yes", coin[3] * generator.integers(1, 9, 2000), 0),
+        experience=frame["age"] - 3 * frame["cards"] + (frame.index == 0),
+    )
+    tables, reasons, _ = drafted(tmp_path, frame)
+    assert set(tables["features"]) == {"income", "cards", "white_collar", "experience"}
+    for name, reason in {
+        "hispan": "ethnicity",
+        "flag": "single group",
+        "buyer": "zero in",
+        "age": "sum",
+    }.items():
+        assert reason in reasons[name]
 
 
 def test_further_outcome_labels_are_listed_for_review(tmp_path):
@@ -132,7 +155,7 @@ def test_users_text_stays_text(tmp_path):
     frame = export()[["income", "home", "zip", "tenure", "sex", "repaid"]].replace("rents", nasty)
     frame = frame.rename(columns={"income": nasty, "zip": f"zip {nasty}", "tenure": 'a"b'})
     tables, _, study = drafted(tmp_path, frame.replace("owns", "owns\n[decision]"))
-    assert set(tables) == {"data", "outcome", "groups", "features", "fairness"}
+    assert set(tables) == {"title", "data", "outcome", "groups", "features", "fairness"}
     assert list(tables["features"]) == [nasty, "home", 'a"b']
     assert nasty in tables["features"]["home"]["categories"]
     assert study.run().rows.used == 600
@@ -155,6 +178,7 @@ def test_any_text_survives_as_toml():
         ({"favourable": ["yes", "no"]}, "every row of repaid is favourable"),
         ({"unfavourable": ["YES"]}, "both --favourable and --unfavourable"),
         ({"group": ["Ref"]}, "past the limit"),
+        ({"group": ["sex,zip"]}, "repeat --group"),
         ({"group": ["currency"]}, "two or more"),
         ({"income": "income"}, "go together"),
         ({"income": "income", "loan": "-5"}, "--loan: -5 is positive in no row"),

@@ -61,6 +61,18 @@ def test_a_changed_sign_is_named_and_a_limit_prevents_it():
     ("code", "tables", "change"),
     [
         ("protected-trait", {"features": {"m": {"value": "sex = 'male'"}, "age": None}}, {}),
+        ("reveals-group", {}, {"savings": lambda t: t.savings + 1e5 * (t.sex == "male")}),
+        (
+            "near-repeat",
+            {"outcome": {"value": "income", "favourable": None}, "decision": {"approval_rate": 0.5}},
+            {"savings": lambda t: t.age + t.income / 1e5},
+        ),
+        ("rough-ratio", {}, {"sex": lambda t: t.sex.mask((t.index > 500) & (t.sex == "female"), "male")}),
+        (
+            "no-fairer",
+            {"features": dict.fromkeys(set(FEATURES) - {"savings"}) | {"savings": {"cost": {"male": 2}}}},
+            {},
+        ),
         ("constant-feature", {}, {"savings": 0.1}),
         ("separable", {}, {"repaid": lambda t: np.where(t.savings > 14_000, "yes", "no")}),
         ("outliers", {}, {"savings": lambda t: t.savings.mask((t.index < 12) & (t.sex == "male"), 1e7)}),
@@ -93,3 +105,14 @@ def test_a_small_group_has_no_figures():
     assert set(document.frontier[0].outcomes["other"].model_dump().values()) == {None}
     for rule in document.welfare.rules:
         assert set(rule.by_group[-1].model_dump(exclude={"name", "people"}).values()) == {None}
+
+
+def test_groups_that_are_only_codes_get_their_columns_name():
+    coded = study().run(lender().assign(sex=lambda table: table.sex.map({"male": 1, "female": 2})))
+    assert "“1” and “2” (by sex)" in coded.document.verdict[0]
+    assert "(by" not in study().run(lender()).document.verdict[0]
+
+
+def test_a_sign_limit_says_which_way_is_better():
+    features = study(features={"savings": {"sign": "-"}}).run(lender()).document.features
+    assert {feature.name: feature.better for feature in features}["savings"] == "lower"

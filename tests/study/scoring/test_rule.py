@@ -82,6 +82,43 @@ def test_a_label_that_the_study_never_saw_is_not_scored_as_the_baseline():
     ]
 
 
+def test_a_value_far_outside_the_studys_range_is_not_scored(results):
+    decided = results.saved_rule.score(lender(3).assign(education=[-999, 30, 12]))
+    assert (decided.decision == "not scored").tolist() == [True, False, False]
+    assert decided.problem[0] == "education is far outside the range that the study saw"
+
+
+@pytest.mark.parametrize("row", range(8))
+@pytest.mark.filterwarnings("ignore:On average")
+def test_every_row_of_the_study_is_in_range_held_out_or_not(row):
+    frame = lender(400).assign(savings=lambda table: table.savings.mask(table.index == row, 1e9))
+    assert study(fairness={"confidence": False}).run(frame).saved_rule.score(frame).problem.isna().all()
+
+
+def test_a_changed_unit_is_noticed(results, recwarn):
+    new = lender(200, seed=1)
+    results.saved_rule.score(new)
+    assert not recwarn
+    with pytest.warns(UserWarning, match="on_time_share is .* standard deviations below"):
+        results.saved_rule.score(new.assign(on_time_share=new.on_time_share / 100))
+
+
+def test_percent_signs_beside_numbers_a_hundred_times_as_large_are_refused(tmp_path):
+    fractions = lender(600).assign(on_time_share=lambda table: table.on_time_share.round(2))
+    points = fractions.assign(on_time_share=(100 * fractions.on_time_share).round())
+    signs = points.assign(on_time_share=points.on_time_share.astype(str) + "%")
+    for name, frame in {"a": points, "b": signs, "c": points, "d": fractions}.items():
+        frame.to_csv(tmp_path / f"{name}.csv", index=False)
+    for fitted, new in ((points, signs), (signs, points)):
+        with pytest.raises(fs.InputError, match=r"on_time_share.* has % signs"):
+            study().run(fitted).saved_rule.score(new)
+    for names in ("[ab]", "[bc]"):
+        with pytest.raises(fs.InputError, match=r"b\.csv has % signs"):
+            study(data={"path": tmp_path / f"{names}.csv"}).run()
+    rule = study(data={"path": tmp_path / "[bd].csv"}).run().saved_rule
+    np.testing.assert_allclose(rule.score(tmp_path / "b.csv").score, rule.score(fractions).score)
+
+
 def test_decisions_never_replace_an_input(rule_path, tmp_path):
     lender(6).to_csv(tmp_path / "new.csv", index=False)
     for out in (tmp_path / "new.csv", rule_path):

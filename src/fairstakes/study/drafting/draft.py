@@ -59,6 +59,8 @@ def draft_study(
         raise InputError("--income and --loan go together. Give both, or neither.")
     if not group:
         raise InputError("--group is required. Name the column whose groups are to be compared.")
+    if listed := [value for value in group if re.fullmatch(r"\w+(,\w+)+", value)]:
+        raise InputError(f"--group {listed[0]}: to cross several columns, repeat --group for each.")
     asked = {"columns": columns and list(columns), "sheet": sheet, "encoding": encoding, "decimal": decimal}
     validated(Reading, asked)
     source = Source(tuple(data), columns, sheet, encoding, decimal, tuple(missing))
@@ -82,6 +84,9 @@ def draft_study(
 
     lines = [
         comment(f"Drafted by fairstakes init from {len(used):,} rows. Check each comment, above all REVIEW."),
+        setting(
+            "title", f"{Path(data[0]).name.partition('.')[0]}, by {' and '.join(by)}", "heads the report"
+        ),
         *_data(source, preview, proposals, out),
         *outcome_lines,
         *group_lines,

@@ -121,8 +121,8 @@ def _banded(name: str, bands: dict[str, tuple[float, float]], placeholders: list
     return f"CASE {quoted_name(name)} {' '.join(cases)} ELSE {quoted_name(name)} END"
 
 
-def tidy_numbers(proposal: Proposal, values: Floats) -> None:
-    """Add what a numeric feature's values call for: a code for blanks, `fill` and `clip`."""
+def tidy_numbers(proposal: Proposal, values: Floats) -> Floats:
+    """Add what a numeric feature calls for: a code for blanks, `fill` and `clip`. Returns the values as scored."""
     keys, distinct = proposal.keys, np.unique(values[~np.isnan(values)])
     by_size = distinct[np.argsort(-np.abs(distinct))]
     code = f"{by_size[0]:.10g}" if distinct.size > 2 else ""
@@ -133,14 +133,15 @@ def tidy_numbers(proposal: Proposal, values: Floats) -> None:
     known = values[~np.isnan(values)]
     if not known.size or not np.ptp(known):
         proposal.reason = "the same in every row that has it"
-        return
+        return values
     if known.size < values.size:
+        values = np.where(np.isnan(values), np.median(known), values)
         keys["fill"] = ("median", f"{_share(1 - known.size / values.size)} are blank")
     if distinct.size == 2:
         keys["cost"] = ("fixed", "it has two values, and effort moves a feature by degrees")
         if not proposal.labels.common[1]:
             proposal.reason = _NEARLY_CONSTANT
-        return
+        return values
     if distinct.size <= 12 and "value" not in keys and not (distinct % 1).any():
         proposal.note = "taken as a quantity; if these are codes, list them as categories"
     squares = np.sort((known - known.mean()) ** 2)
@@ -148,10 +149,12 @@ def tidy_numbers(proposal: Proposal, values: Floats) -> None:
     low, high = np.quantile(known, [0.005, 0.995], method="closest_observation")
     if known.size < 200:
         low, high = np.sort(known)[[1, -2]]
-    if outer > 0.4 and squares[-1] > 25 * squares.mean() and low < high:
+    if outer > 0.4 and squares[-1] > 25 * squares.mean() and 0 < high - low < np.ptp(known):
         digits = 2 - int(np.floor(np.log10(high - low)))
         ends = [round(float(end), digits) + 0.0 for end in (low, high)]
         keys["clip"] = (ends, f"the outermost 1% of rows hold {outer:.0%} of the variance")
+        return np.clip(values, low, high)
+    return values
 
 
 def _share(share: float) -> str:

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from fairstakes.arrays import Bools, Floats
+from fairstakes.arrays import Floats
 from fairstakes.data.dates import LOOKS_LIKE_DATE
 from fairstakes.study.drafting.preview import Labels
 from fairstakes.study.traits import protected_trait, words_of
@@ -57,12 +57,15 @@ def reason_from_labels(name: str, labels: Labels) -> str | None:
     return None
 
 
-def leak_by_absence(blank: Bools, outcome: Labels) -> str | None:
+def leak_by_absence(labels: Labels, outcome: Labels) -> str | None:
     """A column that one outcome always lacks, or always has, while another is far from it."""
     judged = np.flatnonzero(outcome.counts >= 10)
-    shares = np.bincount(outcome.codes + 1, blank)[1:][judged] / outcome.counts[judged]
-    if shares.size and np.ptp(shares) >= 0.4 and (shares.max() >= 0.99 or shares.min() <= 0.01):
-        return f"its absence gives the outcome away (blank in {shares.max():.0%} of one outcome's rows)"
+    # Among codes and amounts, a zero often stands for "does not apply". In a flag it is just one answer.
+    kinds = {"blank": labels.blank} | ({"zero": labels.among(["0"])} if len(labels.names) > 2 else {})
+    for kind, absent in kinds.items():
+        shares = np.bincount(outcome.codes + 1, absent)[1:][judged] / outcome.counts[judged]
+        if shares.size and np.ptp(shares) >= 0.4 and (shares.max() >= 0.98 or shares.min() <= 0.01):
+            return f"its absence gives the outcome away ({kind} in {shares.max():.0%} of one outcome's rows)"
     return None
 
 
@@ -75,12 +78,12 @@ def reveals(labels: Labels, target: Labels) -> bool:
     return bool(errors >= 5 and left <= 0.05 * errors)
 
 
-def has_telling_label(labels: Labels, favourable: Labels) -> bool:
-    """Whether a label marks most rows of one outcome and, beyond all chance, none of the other's."""
-    table = _crossed(labels, favourable)
+def has_telling_label(labels: Labels, target: Labels, share: float) -> bool:
+    """Whether a label marks this share of one of the target's labels and, beyond all chance, no other row."""
+    table = _crossed(labels, target)
     sizes, totals = table.sum(axis=1, keepdims=True), table.sum(axis=0)
     unlikely = sizes * np.log(totals / totals.sum()) < np.log(1e-9)
-    return bool(((table == sizes) & (table >= totals / 2) & unlikely).any())
+    return bool(((table == sizes) & (table >= share * totals) & unlikely).any())
 
 
 def separates(values: Floats, target: Labels) -> bool:
@@ -90,6 +93,25 @@ def separates(values: Floats, target: Labels) -> bool:
         return False
     below = np.searchsorted(first, second, "left") + np.searchsorted(first, second, "right")
     return bool(abs(below.mean() / (2 * first.size) - 0.5) > 0.495)
+
+
+def tracks(values: Floats, amounts: Floats) -> bool:
+    """Whether the values all but fix the amounts, by a straight line or by their order, as a logarithm does."""
+    pairs = np.array([values, amounts])[:, ~np.isnan(values)]
+    ranks = [np.searchsorted(np.sort(row), row) for row in pairs]
+    return bool(np.ptp(pairs[1]) and max(abs(np.corrcoef(both)).min() for both in (pairs, ranks)) > 0.995)
+
+
+def redundant(columns: Floats) -> list[int]:
+    """The rows of `columns` of which the others before them explain over 99% of the variance."""
+    left = np.atleast_2d(np.corrcoef(columns))
+    found = []
+    for at in range(len(left)):
+        if left[at, at] < 0.01:
+            found.append(at)
+        else:
+            left = left - np.outer(left[at], left[at]) / left[at, at]
+    return found
 
 
 def _crossed(labels: Labels, target: Labels) -> Floats:

@@ -54,10 +54,12 @@ def select_features(preview: Preview, source: Source, targets: Targets) -> tuple
     words = {word for proposal in numeric for word in proposal.placeholders if fold(word) not in labelled}
     source = replace(source, missing=(*source.missing, *sorted(words)))
     fields = {p.name: Field(p.value, "number", f"features.{p.name}") for p in numeric}
+    scored = {}
     for proposal, values in zip(numeric, preview.numbers(source, fields).values(), strict=True):
-        tidy_numbers(proposal, values[targets.used])
+        scored[proposal.name] = tidy_numbers(proposal, values[targets.used])
         proposal.reason = proposal.reason or _reason_from_numbers(values[targets.used], targets)
     _leave_out_repeats(proposals)
+    _leave_out_sums([proposal for proposal in numeric if not proposal.reason], scored)
     if all(proposal.reason for proposal in proposals):
         why = "".join(f" {proposal.name}: {proposal.reason}." for proposal in proposals[:10])
         raise DataError(f"No column can be a feature.{why} Add columns that describe the applicants.")
@@ -67,18 +69,20 @@ def select_features(preview: Preview, source: Source, targets: Targets) -> tuple
 def _screened(name: str, labels: Labels, targets: Targets) -> Proposal:
     reason = screening.reason_from_name(name)
     if not reason and targets.favourable and labels.names:
-        reason = screening.leak_by_absence(labels.blank, targets.outcome)
+        reason = screening.leak_by_absence(labels, targets.outcome)
     reason = reason or screening.reason_from_labels(name, labels)
     if not reason and labels.blank.mean() > 0.5:
         reason = f"blank in {labels.blank.mean():.0%} of rows"
     if not reason and len(labels.names) <= MAX_LEVELS:
         favourable = targets.favourable
         if favourable and (
-            screening.reveals(labels, favourable) or screening.has_telling_label(labels, favourable)
+            screening.reveals(labels, favourable) or screening.has_telling_label(labels, favourable, 0.5)
         ):
             reason = _LEAK
         elif any(screening.reveals(labels, group) for group in targets.groups.values()):
             reason = _COPY
+        elif any(screening.has_telling_label(labels, group, 0.2) for group in targets.groups.values()):
+            reason = "one of its values occurs in a single group"
     if reason:
         return Proposal(name, labels, reason=reason)
     return propose(name, labels)
@@ -87,10 +91,8 @@ def _screened(name: str, labels: Labels, targets: Targets) -> Proposal:
 def _reason_from_numbers(values: Floats, targets: Targets) -> str | None:
     if targets.favourable and screening.separates(values, targets.favourable):
         return _LEAK
-    if targets.amounts is not None:
-        pairs = np.array([values, targets.amounts])[:, ~np.isnan(values)]
-        if np.ptp(pairs[1]) and abs(np.corrcoef(pairs)[0, 1]) > 0.995:
-            return _LEAK
+    if targets.amounts is not None and screening.tracks(values, targets.amounts):
+        return _LEAK
     return _COPY if any(screening.separates(values, group) for group in targets.groups.values()) else None
 
 
@@ -112,3 +114,13 @@ def _leave_out_repeats(proposals: list[Proposal]) -> None:
             proposal.reason = f"{like} {first[earlier]}"
         else:
             first |= dict.fromkeys(marks, proposal.name)
+
+
+def _leave_out_sums(proposals: list[Proposal], scored: Mapping[str, Floats]) -> None:
+    """A regression gives huge, opposed coefficients to such columns, and the gap then means little."""
+    # Of age, schooling and experience, age is the one to lose.
+    ordered = sorted(proposals, key=lambda proposal: protected_trait(proposal.name) == "age")
+    columns = np.array([scored[proposal.name] for proposal in ordered])
+    if columns.size > 3 * len(columns) ** 2:
+        for at in screening.redundant(columns):
+            ordered[at].reason = "all but a weighted sum of other features"

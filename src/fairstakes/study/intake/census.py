@@ -12,12 +12,13 @@ import numpy as np
 from fairstakes.arrays import Floats
 from fairstakes.data.labels import fold
 from fairstakes.data.table import Part, Table
-from fairstakes.errors import DataError, InputError
+from fairstakes.errors import InputError
 from fairstakes.fitting.estimate import Population
 from fairstakes.fitting.passes import Batches, Cluster, Local, Prepared, Spool, in_threads, on_cluster
 from fairstakes.fitting.plan import check_size
 from fairstakes.fitting.rows import Rows, Sample, batch_size
 from fairstakes.study.features import owners
+from fairstakes.study.intake.checks import check_usable, labels_of
 from fairstakes.study.intake.encoding import Encoded, Tally, encode
 from fairstakes.study.intake.membership import GroupKey, GroupNames
 from fairstakes.study.settings import Settings
@@ -64,7 +65,7 @@ class _Count:
         outcome = self.settings.outcome
         if not outcome.unfavourable and len({fold(label) for label in self.tally.outcomes}) > 2:
             raise InputError(
-                f"outcome: {outcome.value} has more than two labels ({_labels(self.tally)}). List the bad "
+                f"outcome: {outcome.value} has more than two labels ({labels_of(self.tally)}). List the bad "
                 "ones in outcome.unfavourable; rows with any other label are then left out."
             )
 
@@ -94,7 +95,7 @@ def take_census(
         ]
 
     tally = count.tally
-    _check_usable(settings, tally, ", ".join(part.name for part in table.parts[:3]))
+    check_usable(settings, tally, ", ".join(part.name for part in table.parts[:3]))
     names = GroupNames(list({key for _, key in tally.amounts}), tally.spellings)
     samples = [sample.rows() for sample in count.samples]
     if settings.data.id and len(np.unique(samples[0].keys)) < min(64, tally.fitted / 2):
@@ -160,33 +161,3 @@ def _weighted_median(values: Floats, weights: Floats) -> float:
     # Both sides of the middle, so that whole-number weights give the median of the repeated rows.
     middles = np.quantile(values, [0.5 - 1e-12, 0.5 + 1e-12], weights=weights, method="inverted_cdf")
     return float(middles.mean())
-
-
-def _check_usable(settings: Settings, tally: Tally, source: str) -> None:
-    favourable = {fold(label) for label in settings.outcome.favourable or ()}
-    if favourable and tally.outcomes and not favourable & {fold(label) for label in tally.outcomes}:
-        raise InputError(
-            f"outcome.favourable: no row of {source} has {settings.outcome.favourable}. "
-            f"The labels of {settings.outcome.value} are {_labels(tally)}: list the good ones."
-        )
-    if not tally.fitted:
-        reasons = {reason: 0 for reason, _ in tally.left_out} | {"held out by data.holdout": tally.held_out}
-        for (reason, _), rows in tally.left_out.items():
-            reasons[reason] += rows
-        why = "".join(f"; {rows:,}: {reason}" for reason, rows in reasons.items() if rows)
-        raise DataError(f"{source}: no row is left to fit. {tally.read:,} were read{why}.")
-    if isinstance(settings.data.holdout, str) and not tally.held_out:
-        raise InputError(
-            f"data.holdout: no row of {source} meets the condition. Mend it, or write 0 for none."
-        )
-    _, weight, good = np.sum([amounts for (held, _), amounts in tally.amounts.items() if not held], axis=0)
-    if favourable and not 0 < good < weight:
-        raise DataError(
-            f"{source}: {'every' if good else 'no'} fitted row has a favourable outcome, and a rule is learnt "
-            f"from both kinds. The labels are {_labels(tally)}: check the [outcome] table and data.where."
-        )
-
-
-def _labels(tally: Tally) -> str:
-    more = ", …" if len(tally.outcomes) > 10 else ""
-    return ", ".join(repr(label) for label, _ in tally.outcomes.most_common(10)) + more

@@ -18,6 +18,7 @@ from fairstakes.study.intake.membership import GroupKey, Membership, group_field
 from fairstakes.study.settings import Settings
 
 MOST_LABELS = 1000
+_LARGEST = 1e100
 
 
 @dataclass
@@ -35,11 +36,14 @@ class Tally:
     amounts: dict[tuple[bool, GroupKey], Floats] = field(default_factory=dict)
     # The folded labels of each feature that has categories, until there are too many to list.
     labels: dict[str, set[str]] = field(default_factory=dict)
+    # For each column of the matrix, its greatest value and minus its least.
+    extremes: Floats = field(default_factory=lambda: np.full((2, 1), -np.inf))
     checksum: int = 0
 
     def add(self, other: "Tally") -> None:
         for name in ("read", "fitted", "held_out", "left_out", "spellings", "outcomes", "checksum"):
             setattr(self, name, getattr(self, name) + getattr(other, name))
+        self.extremes = np.maximum(self.extremes, other.extremes)
         for cell, amounts in other.amounts.items():
             self.amounts[cell] = self.amounts.get(cell, 0) + amounts
         for name, labels in other.labels.items():
@@ -111,6 +115,13 @@ def encode(settings: Settings, part_index: int, part_name: str, batch: Batch) ->
             if column[0]:
                 tally.amounts[bool(is_held), key] = column
         tally.checksum += _checksum(rows)
+        tally.extremes = np.maximum(tally.extremes, _extremes(rows.features))
+    if tally.extremes.max() > _LARGEST:
+        column, row = np.argwhere((np.abs(features) > _LARGEST) & used)[0]
+        raise DataError(
+            f"{part_name}, data row {batch.first_row + row + 1}: {owners(settings.features)[column]} is "
+            f"{features[column, row]:g}, which is too large to compute with. Correct it, or clip the feature."
+        )
     return Encoded(fitted, held_out, tally)
 
 
@@ -165,6 +176,11 @@ def _of_groups(everyone: Rows, chosen: Bools, membership: Membership) -> Rows:
     people, groups = np.nonzero((membership.probabilities > 0) & chosen[:, None])
     shares, rows = membership.probabilities[people, groups], everyone[people]
     return replace(rows, weights=rows.weights * shares, shares=shares, groups=groups)
+
+
+def _extremes(features: Floats) -> Floats:
+    greatest = np.fmax.reduce(features, axis=1, initial=-np.inf)
+    return np.array([greatest, -np.fmin.reduce(features, axis=1, initial=np.inf)])
 
 
 def _checksum(rows: Rows) -> int:

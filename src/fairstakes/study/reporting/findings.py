@@ -6,7 +6,12 @@ import numpy as np
 
 from fairstakes.fitting.fit import Fit
 from fairstakes.fitting.performance import performance
-from fairstakes.fitting.sensitivity import decisive_outliers, groups_with_near_ties
+from fairstakes.fitting.sensitivity import (
+    decisive_outliers,
+    features_that_nearly_repeat,
+    features_that_reveal_a_group,
+    groups_with_near_ties,
+)
 from fairstakes.report.document import Document, Finding
 from fairstakes.study.reporting.verdict import gap_text, level, listed, target_text
 from fairstakes.study.settings import Settings
@@ -19,6 +24,7 @@ _EFFORT_KEPT = 0.95
 _WRECKED = 0.05
 _TOO_GOOD = 0.99
 _LOOSE_FIT = 0.8
+_ROUGH_RATIO = 0.2
 
 Said = Iterator[tuple[str, str]]
 
@@ -56,6 +62,9 @@ def _alerts(document: Document, fit: Fit) -> Said:
             f"The gap cannot be told from chance: it is {gap_text(document, base.gap)}, and shuffled groups "
             f"would show up to {gap_text(document, fit.chance.gap)}. To close it would be to fit noise.",
         )
+    elif reason == "met" and not document.chosen and target.kind == "max_drop":
+        cause = "costs more than is allowed" if len(document.frontier) > 1 else "is this one made weaker"
+        yield "no-fairer", f"No fairer rule is on offer: each one on the frontier {cause}."
     if reason == "thin":
         best = fit.choice.chosen
         supported = (
@@ -68,7 +77,8 @@ def _alerts(document: Document, fit: Fit) -> Said:
         yield (
             "thin-data",
             f"Target not met: the data is too thin to promise {target_text(document)}{level(target.confidence)}. "
-            f"The best that it supports is {supported}, and the nearest rule is chosen.",
+            f"The most that it can promise is {supported}, and the rule that does so is chosen. For a cheaper "
+            "one, ask for less, ask by max_drop, or set confidence = false.",
         )
     elif reason == "unreachable":
         yield (
@@ -186,11 +196,19 @@ def _of_the_features(document: Document, settings: Settings, fit: Fit) -> Said:
             f"Before any fairness, this objective and the sign limits already give up {true - unconstrained:.3f} "
             f"of {document.metric} against the plain regression.",
         )
+    if telling := features_that_reveal_a_group(fit):
+        yield "reveals-group", f"The rule in effect scores the group itself, through {listed(telling)}."
+    if repeating := features_that_nearly_repeat(fit):
+        yield (
+            "near-repeat",
+            f"The features {listed(repeating)} nearly repeat one another, so noise decides their coefficients, "
+            "and with them the gap. Leave one out.",
+        )
     if outliers := decisive_outliers(fit):
         yield (
             "outliers",
             f"A handful of extreme rows decide what the groups learn: they hold {outliers.share:.0%} of the "
-            f"variance of “{outliers.feature}”. Clip that feature.",
+            f"variance of “{outliers.feature}”. Clip that feature, or clip it tighter.",
         )
     today = document.scorecard.today.performance if document.scorecard else None
     if today is not None and today < (0.5 if binary else 1e-3):
@@ -206,6 +224,22 @@ def _of_the_groups(document: Document, fit: Fit) -> Said:
             "small-groups",
             f"Too small to estimate, so scored but left out of the comparison: {listed(small)}.",
         )
+    outcomes = document.frontier[document.chosen].outcomes
+    rates = {
+        group.name: (outcome.approval_rate, outcome.approval_low or 0, outcome.approval_high or 1)
+        for group in document.groups
+        if group.role == "compared" and (outcome := outcomes[group.name]).approval_rate is not None
+    }
+    if len(rates) > 1:
+        ends = (pick(rates, key=rates.__getitem__) for pick in (min, max))
+        name = max(ends, key=lambda name: rates[name][2] - rates[name][1])
+        _, low, high = rates[name]
+        if high - low > _ROUGH_RATIO * max(rates.values())[0] > 0:
+            yield (
+                "rough-ratio",
+                f"The approval ratio rests on few rows: the rate of “{name}” could be anywhere from {low:.0%} to "
+                f"{high:.0%}.",
+            )
     if tied := groups_with_near_ties(fit):
         yield (
             "near-tie",

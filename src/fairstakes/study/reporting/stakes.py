@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairstakes.arrays import Floats, Groups, Ints, as_groups
+from fairstakes.arrays import Floats, Ints
 from fairstakes.errors import DataError, InputError
 from fairstakes.fitting.fit import Fit
 from fairstakes.fitting.rows import Rows
+from fairstakes.groups import Groups, as_groups
 from fairstakes.parity.audit import audit_tally, tally
 from fairstakes.report import document
 from fairstakes.report.document import SMALLEST_CELL
@@ -44,7 +45,10 @@ def describe_welfare(settings: Welfare, fit: Fit, rows: Rows) -> document.Welfar
     defined = _utility(settings, rows).defined(rows.extras["welfare.income"])
     valued = rows[defined]
     if valued.shares.sum() < SMALLEST_CELL:
-        raise DataError("welfare: fewer than 10 reported rows have an income and a loan. Remove the table.")
+        raise DataError(
+            "welfare: the utility is defined for fewer than 10 reported rows. Check that they have an income "
+            "and a loan, lower any aversion, or remove the table."
+        )
     utility, income = _utility(settings, valued), valued.extras["welfare.income"]
     gains = utility.gains(income)
     bands = as_groups(income_bands(income, sample_weight=valued.weights), at_least=1)

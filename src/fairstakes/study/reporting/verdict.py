@@ -48,7 +48,10 @@ def verdict_of(document: Document) -> list[str]:
 def _the_gap(document: Document) -> str:
     base = document.frontier[0]
     several = sum(group.role == "compared" for group in document.groups) > 2
-    pair, gap = listed(base.worst_pair) + ", the widest pair," * several, gap_text(document, base.gap)
+    pair, gap = listed(base.worst_pair), gap_text(document, base.gap)
+    if document.grouped_by and not any(map(str.isalpha, pair.replace(" and ", ""))):
+        pair += f" (by {' × '.join(document.grouped_by)})"
+    pair += ", the widest pair," * several
     per_unit = [feature.desirability / feature.unit for feature in document.features]
     asked = np.mean([np.abs(base.effort[group].direct) @ per_unit for group in base.worst_pair])
     # Only the sum of absolute differences shares a unit with effort itself.
@@ -96,11 +99,10 @@ def _today(document: Document) -> str:
     if not document.scorecard:
         return ""
     today, alternative = document.scorecard.today, document.scorecard.alternative
+    line = f"Today’s scorecard has {told(today)}. Of the rules that match it on the fitted rows, "
     if alternative is None or alternative.gap >= today.gap:
-        return f"Today’s scorecard has {told(today)}; no rule on the frontier is fairer and performs as well."
-    return (
-        f"Today’s scorecard has {told(today)}; the fairest rule that fits no worse has {told(alternative)}."
-    )
+        return line + "none is fairer."
+    return line + f"the fairest has {told(alternative)}."
 
 
 def _rows(document: Document) -> str:

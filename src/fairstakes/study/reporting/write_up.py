@@ -58,6 +58,7 @@ def write_up(
         features=features,
         causes=_causes(fit),
         groups=_groups(census, fit),
+        grouped_by=settings.groups.by or [],
         reference=_reference(settings, census, fit),
         frontier=frontier,
         chosen=choice.position,
@@ -86,8 +87,9 @@ def write_up(
         update={"verdict": verdict_of(figures), "findings": findings_of(figures, settings, fit)}
     )
     candidate, at_most = choice.chosen, frontier[choice.position].gap_high
+    candidate.rule.flags.writeable = False
     chosen = Chosen(candidate.rule, candidate.tolerance, candidate.gap, at_most, choice.target_met)
-    return Results(fit.frontier, chosen, told, saved_rule_of(settings, census, fit, told), inputs)
+    return Results(fit.frontier, chosen, told, saved_rule_of(settings, table, census, fit, told), inputs)
 
 
 def _features(settings: Settings, fit: Fit) -> list[document.Feature]:
@@ -95,6 +97,7 @@ def _features(settings: Settings, fit: Fit) -> list[document.Feature]:
     described = []
     for at, owner in enumerate(owners(settings.features)):
         feature = settings.features[owner]
+        direction = assumed.signs[at] or fit.model.true_rule[at]
         costs = dict(zip(map(str, assumed.groups), assumed.costs[:, at].tolist(), strict=True))
         described.append(
             document.Feature(
@@ -103,7 +106,7 @@ def _features(settings: Settings, fit: Fit) -> list[document.Feature]:
                 mean=units.mean[at],
                 scale=units.scale[at],
                 desirability=feature.desirability,
-                better=feature.better or ("lower" if fit.model.true_rule[at] < 0 else "higher"),
+                better=feature.better or ("lower" if direction < 0 else "higher"),
                 sign=feature.sign,
                 cost=None if assumed.fixed[at] else costs,
             )

@@ -1,6 +1,7 @@
 """The saved rule: all that is needed to score new applicants, as plain JSON."""
 
 import json
+import warnings
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
@@ -20,7 +21,8 @@ from fairstakes.fitting.passes import in_threads
 from fairstakes.fitting.rows import batch_size
 from fairstakes.solvers.logistic import sigmoid
 from fairstakes.study.features import column_names, feature_fields, feature_matrix, owners
-from fairstakes.study.settings import Definition, Finite, Reading, Section, validated
+from fairstakes.study.scoring.drift import Drift
+from fairstakes.study.settings import Definition, Finite, Positive, Reading, Section, validated
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,6 +40,11 @@ class Term(Definition):
     baseline: list[str] | None = None
     points: list[Finite]
     means: list[Finite]
+    # A number's standard deviation, and how far from its mean it may be and still be scored.
+    spread: Positive | None = None
+    reach: Positive | None = None
+    # Whether the study's data wrote it with % signs.
+    percent_signs: bool = False
 
     @model_validator(mode="after")
     def _check_lengths(self) -> Self:
@@ -86,10 +93,11 @@ class SavedRule(Section):
         return f"SavedRule({len(self.features)} features, approves above {self.cut_off:.4g})"
 
     def score(self, frame: Any) -> "pd.DataFrame":
-        """A row for each row of a pandas, Polars or Arrow frame, in order. A pandas index is kept."""
-        decisions: pd.DataFrame = pa.Table.from_batches(
-            self.decide(self.open(frame)), self.schema
-        ).to_pandas()
+        """A row for each row of a pandas, Polars or Arrow frame, or of a file, in order. An index is kept."""
+        table, drift = self.open((Path(frame),) if isinstance(frame, str | PathLike) else frame), self.drift()
+        decisions: pd.DataFrame = pa.Table.from_batches(self.decide(table, drift), self.schema).to_pandas()
+        for caution in drift.cautions():
+            warnings.warn(caution, stacklevel=2)
         return decisions.set_axis(frame.index) if hasattr(frame, "set_axis") else decisions
 
     def open(self, data: Any, **reading: Any) -> Table:
@@ -97,7 +105,12 @@ class SavedRule(Section):
         fields = feature_fields(self.features)
         if self.id:
             fields["id"] = request.Field(self.id, "text", "id")
-        return open_table(request.Source(data, **self.reading.model_dump() | reading), fields, lenient=True)
+        table = open_table(request.Source(data, **self.reading.model_dump() | reading), fields, lenient=True)
+        means = {f"features.{name}": term.means[0] for name, term in self.features.items()}
+        signed = [f"features.{name}" for name, term in self.features.items() if term.percent_signs]
+        for part in table.parts:
+            part.check_percentages(means, signed, "the study's data")
+        return table
 
     @property
     def schema(self) -> pa.Schema:
@@ -112,7 +125,11 @@ class SavedRule(Section):
             }
         )
 
-    def decide(self, table: Table) -> Iterator[pa.RecordBatch]:
+    def drift(self) -> Drift:
+        terms = self.features.items()
+        return Drift({name: term.points[0] * (term.spread or 0) for name, term in terms})
+
+    def decide(self, table: Table, drift: Drift) -> Iterator[pa.RecordBatch]:
         """Decisions in the rows' order. With no id column, the id is the row's number, from 1."""
 
         def numbered() -> Iterator[tuple[int, request.Batch]]:
@@ -122,9 +139,12 @@ class SavedRule(Section):
                     yield done, batch
                     done += batch.size
 
-        return in_threads(lambda pair: self._decide(*pair), numbered())
+        for decisions, earned in in_threads(lambda pair: self._decide(*pair), numbered()):
+            drift.add(earned, len(decisions) - decisions["score"].null_count)
+            yield decisions
 
-    def _decide(self, done: int, batch: request.Batch) -> pa.RecordBatch:
+    def _decide(self, done: int, batch: request.Batch) -> tuple[pa.RecordBatch, Floats]:
+        """The decisions, and each feature's points in all over the rows scored."""
         earned = self._points_earned(batch)
         scores = earned.sum(axis=0)
         names = list(self.features)
@@ -142,7 +162,7 @@ class SavedRule(Section):
             _reasons(earned, ~approved & ~unscored, names),
             pa.nulls(batch.size, pa.string()) if problems is None else pa.array(problems, pa.string()),
         ]
-        return pa.record_batch(columns, schema=self.schema)
+        return pa.record_batch(columns, schema=self.schema), earned.sum(axis=1, where=~unscored)
 
     def _problems(self, batch: request.Batch, earned: Floats) -> NDArray[np.object_] | None:
         """Why each row cannot be scored, or `None` if every row can."""
@@ -150,6 +170,8 @@ class SavedRule(Section):
         for (name, term), points in zip(self.features.items(), earned, strict=True):
             if (blank := ~np.isfinite(points)).any():
                 found.append((blank, f"{name} is blank"))
+            if term.reach and (far := np.abs(points) > abs(term.points[0]) * term.reach).any():
+                found.append((far, f"{name} is far outside the range that the study saw"))
             if term.baseline is not None:
                 cells, known = (
                     batch.columns[f"features.{name}"],

@@ -3,6 +3,7 @@
 import numpy as np
 
 from fairstakes.data.labels import fold
+from fairstakes.data.table import Table
 from fairstakes.fitting.fit import Fit
 from fairstakes.report.document import Document
 from fairstakes.study.features import owners
@@ -11,10 +12,17 @@ from fairstakes.study.intake.encoding import MOST_LABELS
 from fairstakes.study.scoring.rule import FORMAT, Calibration, Promise, SavedRule, Term
 from fairstakes.study.settings import Reading, Settings
 
+# A value is too far from the mean to score past both this many standard deviations, and this many times the
+# furthest that the study saw.
+_SPREADS, _BEYOND_SEEN = 30, 3
 
-def saved_rule_of(settings: Settings, census: Census, fit: Fit, told: Document) -> SavedRule:
+
+def saved_rule_of(settings: Settings, table: Table, census: Census, fit: Fit, told: Document) -> SavedRule:
     rule, figures = fit.choice.chosen.rule, told.frontier[told.chosen]
     scores, owner = rule @ fit.standardised, np.array(owners(settings.features))
+    units = fit.model.units
+    furthest = np.add(census.tally.extremes, [-units.mean, units.mean]).max(axis=0)
+    reaches = np.maximum(_SPREADS * units.scale, _BEYOND_SEEN * furthest)
     intercept, slope = fit.calibration(scores)
     return SavedRule(
         format=FORMAT,
@@ -30,7 +38,10 @@ def saved_rule_of(settings: Settings, census: Census, fit: Fit, told: Document) 
                 clip=feature.clip and np.nan_to_num(feature.clip).tolist(),
                 fill=census.medians[name] if feature.fill == "median" else feature.fill,
                 points=fit.points(rule)[owner == name].tolist(),
-                means=fit.model.units.mean[owner == name].tolist(),
+                means=units.mean[owner == name].tolist(),
+                spread=None if feature.categories else units.scale[owner == name].item() or None,
+                percent_signs=f"features.{name}" in table.parts[0].in_percent,
+                reach=None if feature.categories else _rounded(reaches[owner == name].item()),
             )
             for name, feature in settings.features.items()
         },
@@ -58,3 +69,8 @@ def _baseline(categories: list[str] | None, seen: set[str]) -> list[str] | None:
     if categories is None or len(seen) > MOST_LABELS:
         return None
     return sorted(seen - set(map(fold, categories)))
+
+
+def _rounded(reach: float) -> float | None:
+    """To one digit, so that it gives no applicant's value away. A constant feature has no points to limit."""
+    return float(f"{reach:.0e}") or None
