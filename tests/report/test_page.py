@@ -107,6 +107,6 @@ def test_vega_is_bundled_once_where_it_can_be_kept(monkeypatch, tmp_path, writab
 def test_the_target_printed_under_the_slider_chooses_that_rule():
     document = study().run(lender()).document
     for position in (0, document.chosen, 20):
-        target = tomllib.loads(targets_that_choose(document)[position].replace(", ", "\n"))
+        target = tomllib.loads(targets_that_choose(document)[position]) | {"confidence": False}
         chosen = study(fairness=target).run(lender()).chosen
         assert chosen.rule == pytest.approx(document.frontier[position].coefficients, abs=1e-3)

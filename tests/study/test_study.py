@@ -328,6 +328,7 @@ def test_weights_that_sum_to_one_do_not_shrink_the_rule():
         ),
         ({"outcome": {"unfavourable": ["no", "YES"]}}, {}, "both favourable and unfavourable"),
         ({"groups": {"unknown": ["not givn"]}}, {"sex": "Not given"}, "have 'Not given'"),
+        ({"features": {"sex": {"categories": ["femal"]}}}, {}, "have 'female'"),
         ({}, {"savings": 1e300}, "data row 4: savings is 1e\\+300"),
     ],
 )

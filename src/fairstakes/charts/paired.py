@@ -40,9 +40,10 @@ def extent(bars: Iterable[Bar]) -> list[float]:
     return from_zero(end for bar in bars for end in (bar.end, bar.low, bar.high))
 
 
-def extent_at_position(bars: Sequence[Bar], positions: int) -> Spec:
+def extent_at_position(bars: Sequence[Bar], positions: int, least: float | None) -> Spec:
     """For an axis that should follow the position, because one extreme rule would dwarf the others."""
-    extents = [extent(bar for bar in bars if bar.position in (None, at)) for at in range(positions)]
+    reaching = [*bars, Bar(0, 0, least, "")]
+    extents = [extent(bar for bar in reaching if bar.position in (None, at)) for at in range(positions)]
     return {"expr": f"{extents}[position]"}
 
 

@@ -77,11 +77,9 @@ def headlines(document: Document) -> list[Headline]:
 
 
 def targets_that_choose(document: Document) -> list[str]:
-    """For each rule, a target that chooses it, or one that loses less and is as fair."""
+    """For each rule, a target that chooses it at face value, or one that loses less and is as fair."""
     # Rounded up, since the fairest rule has no room to spare.
-    return along(
-        document, lambda rule: f"tolerance = {max(rule.gap, 0) * (1 + 1e-4):.5g}, confidence = false"
-    )
+    return along(document, lambda rule: f"tolerance = {max(rule.gap, 0) * (1 + 1e-4):.5g}")
 
 
 def _summary(document: Document, rules: dict[str, Rule]) -> Table:

@@ -70,7 +70,9 @@ def _gain_bars(row: int, stake: Outcome | Stake, position: int | None) -> Iterat
 
 
 def _gains_with_income(document: Document, welfare: Welfare) -> Figure:
-    panels = _by_group_and_income(document, welfare, _draw_gains, _gain_bars, lambda stake: stake.name)
+    panels = _by_group_and_income(
+        document, welfare, _draw_gains, _gain_bars, lambda stake: stake.name, SMALLEST_CELL
+    )
     utility = like((stake.utility_change for rule in welfare.rules for stake in _stakes(rule)), signed=True)
     columns: _Columns = {
         "Approved": lambda stake: percent(stake.approval_rate),
@@ -118,8 +120,9 @@ def _by_group_and_income(
     draw: Callable[..., Spec],
     bars_of: Callable[[int, Stake, int], Iterator[Bar]],
     label: Callable[[Stake], str],
+    least: float | None = None,
 ) -> list[Panel]:
-    """Two panels, whose position is that of a rule in `welfare.rules`."""
+    """Two panels, whose position is that of a rule in `welfare.rules`. Their axes reach `least`."""
 
     def panel(by_rule: list[list[Stake]], colours: list[str]) -> Spec:
         bars: list[Bar] = []
@@ -127,7 +130,7 @@ def _by_group_and_income(
             for row, stake in enumerate(stakes):
                 bars += bars_of(row, stake, position)
         names, rules = list(map(label, by_rule[0])), [rule.name for rule in welfare.rules]
-        domain = extent_at_position(bars, len(rules))
+        domain = extent_at_position(bars, len(rules), least)
         return draw(bars, names=names, colours=colours, rules=rules, position=CHOSEN_CONTENDER, domain=domain)
 
     first = welfare.rules[0]

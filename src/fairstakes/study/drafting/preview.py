@@ -84,7 +84,7 @@ class Preview:
         for batch, rows in self._read(source, fields):
             for key, found in pieces.items():
                 column: Coded = batch.columns[key]
-                used, codes = np.unique(np.append(column.codes[rows], -1), return_inverse=True)
+                used, codes = np.unique(np.concatenate([column.codes[rows], [-1]]), return_inverse=True)
                 found.append((codes[:-1] - 1, [column.names[code] for code in used[1:].tolist()]))
         return {key: _merged(found) for key, found in pieces.items()}
 

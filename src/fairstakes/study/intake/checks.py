@@ -21,6 +21,8 @@ def check_usable(settings: Settings, tally: Tally, source: str) -> None:
     outcome = settings.outcome
     _check_spelt("outcome", [*(outcome.favourable or ()), *(outcome.unfavourable or ())], tally.outcomes)
     _check_spelt("groups.unknown", settings.groups.unknown, [label for _, label in tally.spellings])
+    for name, labels in tally.labels.items():
+        _check_spelt(f"features.{name}.categories", settings.features[name].categories or [], labels)
     if not tally.fitted:
         reasons = {reason: 0 for reason, _ in tally.left_out} | {"held out by data.holdout": tally.held_out}
         for (reason, _), rows in tally.left_out.items():
