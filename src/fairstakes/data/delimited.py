@@ -91,7 +91,8 @@ class Delimited:
         if self._separator == " ":
             return []
         names = list(map(str, range(len(self.names))))
-        reading = arrow_csv.ReadOptions(column_names=names, block_size=2**20 + 2**13 * len(names))
+        # As one block, since finding where to cut it would take a second scan. A character is at most 4 bytes.
+        reading = arrow_csv.ReadOptions(column_names=names, block_size=4 * len(text), use_threads=False)
         # Empty lines are kept, so that rows keep their numbers.
         parsing = arrow_csv.ParseOptions(
             delimiter=self._separator, newlines_in_values='"' in text, ignore_empty_lines=False
