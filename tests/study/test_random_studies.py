@@ -86,9 +86,7 @@ def test_a_random_study_runs_to_the_page(seed):
     assert results.chosen.gap <= document.frontier[0].gap + 1e-9 * frontier.max_tolerance
     assert (results.chosen.rule * results.game.signs >= -1e-12).all()
     if document.target.met and document.target.kind == "tolerance":
-        assert (
-            results.game.discrepancy(results.chosen.rule, frontier.discrepancy)
-            <= document.target.value + 1e-6
-        )
+        gap = results.game.discrepancy(results.chosen.rule, frontier.discrepancy)
+        assert gap <= document.target.value + 1e-9 * max(frontier.max_tolerance, 1)
     assert not re.search(r"\b(nan|inf|None)\b", repr(results))
     assert document.verdict[-1] in render(document)
