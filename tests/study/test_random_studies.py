@@ -11,6 +11,8 @@ import fairstakes as fs
 from fairstakes.report.page import render
 
 CASES = 25 * int(os.environ.get("FAIRSTAKES_SWEEP", "1"))
+# Causes that are exact copies; a wider gap with a lower limit; a descent that starts at the origin.
+HARD = (846, 937, 1844)
 
 
 def random_table(generator, pick):
@@ -65,7 +67,7 @@ def random_settings(names, pick):
     }
 
 
-@pytest.mark.parametrize("seed", range(CASES))
+@pytest.mark.parametrize("seed", sorted({*range(CASES), *HARD}))
 def test_a_random_study_runs_to_the_page(seed):
     generator = np.random.default_rng(seed)
 

@@ -141,6 +141,9 @@ class Chooser:
 
     def _shortfall(self, candidate: Candidate, target: Target) -> float:
         """How far the rule is from the target, as a share of the unconstrained gap."""
+        # A lower limit is no reason to ship a rule whose gap is wider than the unconstrained rule's.
+        if candidate.gap > self._baseline + _ROUNDING * self._unit:
+            return np.inf
         if target.kind == "tolerance":
             return (candidate.gap_high - target.value) / self._unit - _ROUNDING
         return target.value - candidate.least_reduction - _ROUNDING

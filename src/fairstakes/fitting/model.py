@@ -12,9 +12,6 @@ from fairstakes.fitting.estimate import Estimate
 from fairstakes.fitting.moments import Units, reciprocal
 from fairstakes.fitting.plan import Assumptions
 
-# Shares a cause's weight evenly among its exact copies.
-_RIDGE = 1e-10
-
 
 @dataclass(frozen=True)
 class Model:
@@ -99,8 +96,9 @@ def causal_weights(edges: Floats, correlation: Floats) -> Floats:
     weights = np.broadcast_to(edges, correlation.shape).copy()
     for effect in np.flatnonzero(np.isnan(edges).any(axis=0)):
         causes = np.flatnonzero(np.isnan(edges[:, effect]))
-        among = correlation[..., causes[:, None], causes] + _RIDGE * np.eye(len(causes))
-        weights[..., causes, effect] = np.linalg.solve(among, correlation[..., causes, effect, None])[..., 0]
+        # Exact copies of a cause share its weight evenly.
+        inverse = np.linalg.pinv(correlation[..., causes[:, None], causes], rcond=1e-10, hermitian=True)
+        weights[..., causes, effect] = (inverse @ correlation[..., causes, effect, None])[..., 0]
     return weights
 
 

@@ -107,7 +107,8 @@ class Polytope:
             self.point, multipliers = walk.project(target - trial * normal, level)
             self.pull, self.multiplier = multipliers.dot(held.rows), trial
             over = float(excess[0] + model.normals[0].dot(self.point - model.point))
-            if abs(over) < 1e-12 or (over < 0 and not trial):
+            # At the origin the ball has no normal, and its multiplier moves nothing.
+            if abs(over) < 1e-12 or (over < 0 and not trial) or not normal.any():
                 break
             low, high = (trial, high) if over > 0 else (low, trial)
             free = normal - held.basis.axes.dot(normal.dot(held.basis.axes))
