@@ -214,7 +214,7 @@ class Document(_Frozen):
     features: list[Feature]
     causes: list[Cause]
     groups: list[Group]
-    # The values whose labels name the groups; none for probabilities.
+    # The columns whose labels name the groups; none for probabilities or expressions.
     grouped_by: list[str]
     reference: str
     # From the unconstrained rule, at position 0, to the fairest; `chosen` is a position in it.

@@ -110,7 +110,8 @@ def test_a_small_group_has_no_figures():
 def test_groups_that_are_only_codes_get_their_columns_name():
     coded = study().run(lender().assign(sex=lambda table: table.sex.map({"male": 1, "female": 2})))
     assert "“1” and “2” (by sex)" in coded.document.verdict[0]
-    assert "(by" not in study().run(lender()).document.verdict[0]
+    for by in ("sex", "CASE WHEN sex = 'male' THEN 1 ELSE 2 END"):
+        assert "(by" not in study(groups={"by": by}).run(lender()).document.verdict[0]
 
 
 def test_a_sign_limit_says_which_way_is_better():

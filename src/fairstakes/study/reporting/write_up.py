@@ -1,5 +1,6 @@
 """From a finished fit to the results: the document that the report is built from, and the rule to ship."""
 
+import re
 from collections import Counter
 from importlib.metadata import version
 from pathlib import Path
@@ -58,7 +59,7 @@ def write_up(
         features=features,
         causes=_causes(fit),
         groups=_groups(census, fit),
-        grouped_by=settings.groups.by or [],
+        grouped_by=_columns_only(settings.groups.by or []),
         reference=_reference(settings, census, fit),
         frontier=frontier,
         chosen=choice.position,
@@ -140,6 +141,11 @@ def _groups(census: Census, fit: Fit) -> list[document.Group]:
             census.names.by_key.values(), fit.blocks.slots, census.fitted.sizes, held_out, strict=True
         )
     ]
+
+
+def _columns_only(values: list[str]) -> list[str]:
+    """An expression is not for the reader, and its labels usually explain themselves."""
+    return values if all(re.fullmatch(r"[\w .-]{1,40}", value) for value in values) else []
 
 
 def _reference(settings: Settings, census: Census, fit: Fit) -> str:

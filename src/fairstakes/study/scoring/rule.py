@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from fairstakes.arrays import Bools, Floats
+from fairstakes.arrays import Floats
 from fairstakes.data import request
 from fairstakes.data.labels import fold
 from fairstakes.data.table import Table, open_table
@@ -22,13 +22,13 @@ from fairstakes.fitting.rows import batch_size
 from fairstakes.solvers.logistic import sigmoid
 from fairstakes.study.features import column_names, feature_fields, feature_matrix, owners
 from fairstakes.study.scoring.drift import Drift
+from fairstakes.study.scoring.reasons import reasons_for
 from fairstakes.study.settings import Definition, Finite, Positive, Reading, Section, validated
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT: Final = 1
-_REASONS = 4
 _MOST_QUOTED = 20
 
 
@@ -159,7 +159,7 @@ class SavedRule(Section):
             pa.array(scores, mask=unscored),
             pa.array(sigmoid(expected) if self.calibration.gives == "log-odds" else expected, mask=unscored),
             pa.array(["refuse", "approve", "not scored"]).take(np.where(unscored, 2, approved)),
-            _reasons(earned, ~approved & ~unscored, names),
+            reasons_for(earned, ~approved & ~unscored, names),
             pa.nulls(batch.size, pa.string()) if problems is None else pa.array(problems, pa.string()),
         ]
         return pa.record_batch(columns, schema=self.schema), earned.sum(axis=1, where=~unscored)
@@ -205,25 +205,6 @@ class SavedRule(Section):
             earned *= np.concatenate([term.points for term in terms])[:, None]
         ends = np.cumsum([len(term.points) for term in terms])
         return np.stack([columns.sum(axis=0) for columns in np.split(earned, ends[:-1])])
-
-
-def _reasons(earned: Floats, refused: Bools, names: list[str]) -> pa.Array:
-    """For each refusal, the features that cost the most points against the average applicant, worst first."""
-    costs = np.ascontiguousarray(earned[:, refused].T)
-    people, combined = np.arange(len(costs)), np.zeros(len(costs), dtype=np.int64)
-    base = len(names) + 1
-    for place in range(min(_REASONS, len(names))):
-        worst = costs.argmin(axis=1)
-        # Someone above average on everything can still be refused; their weakest feature is the reason.
-        combined += base**place * np.where((costs[people, worst] < 0) | (place == 0), worst + 1, 0)
-        costs[people, worst] = np.inf
-    # Few lists of reasons occur, so each is spelt out once.
-    lists = pa.array(combined).dictionary_encode()
-    digits = lists.dictionary.to_numpy()[:, None] // base ** np.arange(_REASONS) % base
-    texts = ["; ".join(names[digit - 1] for digit in row if digit) for row in digits.tolist()]
-    positions = np.zeros(len(refused), dtype=np.int32)
-    positions[refused] = lists.indices.to_numpy()
-    return pa.array(texts, pa.string()).take(pa.array(positions, mask=~refused))
 
 
 def load_rule(path: str | PathLike[str]) -> SavedRule:
