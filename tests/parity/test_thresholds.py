@@ -110,14 +110,19 @@ def test_whole_weights_equal_repeated_rows_in_any_order(constraint):
 
 @pytest.mark.parametrize("constraint", CONSTRAINTS)
 def test_weights_as_uneven_as_membership_probabilities(constraint):
-    for seed in range(60 * SWEEP):
+    # Sliver triangles, corners repeated by rounding, a vanishing outcome, and all but flat or upright edges.
+    hard = [(8, 1703), (8, 6020), (12, 1645), (12, 65), (12, 738), (8, 1696), (12, 12754), (8, 13722)]
+    for spread, seed in hard + [(8 + seed % 2 * 4, seed) for seed in range(60 * SWEEP)]:
         scores, y, group = applicants(seed, 20, 2 + seed % 7)
-        weights = np.random.default_rng(seed).lognormal(0, 8, 20)
+        weights = np.random.default_rng(seed).lognormal(0, spread, 20)
         rule = fit_thresholds(
             scores, y, sensitive_features=group, constraint=constraint, sample_weight=weights
         )
         approved = rule.approval_probability(scores, group)
         assert max(np.ptp(rates @ approved) for rates in rate_rows(constraint, y, group, weights)) <= 1e-9
+        assert (
+            rule.cost <= least_cost(scores, y, group, weights / weights.sum(), constraint, 0, (1, 1)) + 1e-6
+        )
         implied = implied_weights(
             rule.margins(scores, group), y, utility=LinearUtility(1), sample_weight=weights
         )

@@ -50,8 +50,9 @@ class Hull:
 
     def sharp(self) -> "Hull":
         """Without the points along the first and last edges, which narrow a lottery but bend nothing."""
-        keep = np.ones(len(self.cut_offs), dtype=bool)
-        keep[1:-1] = (self.negatives[2:] > 0) & (self.positives[:-2] < self.positives[-1])
+        # A tiny weight can round away and repeat a corner, so the two bends come in either order.
+        first, last = sorted([(self.negatives == 0).sum() - 1, (self.positives < self.positives[-1]).sum()])
+        keep = np.unique(np.r_[0, first : last + 1, len(self.cut_offs) - 1])
         return Hull(self.cut_offs[keep], self.room[keep], self.negatives[keep], self.positives[keep])
 
     def mix_on(self, progress: float) -> Floats:
@@ -67,6 +68,8 @@ class Hull:
         A line from one corner through the point leaves the hull between two later ones, and those three
         hold the point.
         """
+        from scipy.optimize import nnls
+
         x = self.rates("false_positive_rate") - false_positive_rate
         y = self.rates("true_positive_rate") - true_positive_rate
         bearings = np.arctan2(x, y)
@@ -75,7 +78,8 @@ class Hull:
         opposite[0] = min(opposite[0], len(x) - 1)
         first = (np.append(self.people, np.inf)[opposite] - self.people).argmin()
         three = [first, opposite[first] - 1, opposite[first]]
-        shares = np.linalg.lstsq([x[three], y[three], np.ones(3)], [0.0, 0.0, 1.0])[0]
+        # In a sliver of a triangle a plain solve gives negative shares, and dropping those moves the point.
+        shares = nnls([x[three], y[three], np.ones(3)], [0.0, 0.0, 1.0])[0]
         mix = np.bincount(three, np.where(shares > ROUNDING, shares, 0.0), len(x))
         return np.asarray(mix / mix.sum())
 
@@ -87,10 +91,15 @@ def roc_hull(scores: Floats, favourable: Bools, weights: Floats) -> Hull:
     order = np.argsort(scores)[::-1]
     scores, weights = scores[order], weights[order]
     starts = np.flatnonzero(np.append(True, scores[1:] != scores[:-1]))
-    people, positives = weights, weights * favourable[order]
+    positives = weights * favourable[order]
+    negatives = weights - positives
     if len(starts) < len(scores):
-        people, positives = np.add.reduceat(people, starts), np.add.reduceat(positives, starts)
-    fit = isotonic_regression(positives / people, weights=people, increasing=False)
+        negatives, positives = np.add.reduceat(negatives, starts), np.add.reduceat(positives, starts)
+    # Scaling both outcomes up to one total keeps the corners, and keeps a rare outcome from rounding away.
+    total = weights.sum()
+    run, rise = (side * (total / (side.sum() or total)) for side in (negatives, positives))
+    length = run + rise
+    fit = isotonic_regression(rise / length, weights=length, increasing=False)
     # Where all outcomes are alike every score is on the hull, and a cut-off there saves a lottery.
     corner = (fit.x == 0) | (fit.x == 1)
     corner[fit.blocks[:-1]] = True
@@ -101,6 +110,6 @@ def roc_hull(scores: Floats, favourable: Bools, weights: Floats) -> Hull:
     return Hull(
         np.concatenate([[np.inf], halfway, [-np.inf]]),
         np.concatenate([[0.0], halfway - below, [0.0]]),
-        np.append(0.0, np.cumsum(np.add.reduceat(people - positives, blocks))),
+        np.append(0.0, np.cumsum(np.add.reduceat(negatives, blocks))),
         np.append(0.0, np.cumsum(np.add.reduceat(positives, blocks))),
     )

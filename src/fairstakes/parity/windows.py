@@ -44,7 +44,8 @@ class Problem:
             return mixes
         lows = self._place_windows(tolerance)
         if len(lows) == 2:
-            lows = self._within_reach(lows[0], lows[1], tolerance)
+            # With no false positives, rounding aside, the true positive rate alone places each group.
+            lows = self._within_reach(lows[0], lows[1], tolerance) if lows[1] + tolerance else lows[:1]
         mixes = [
             self._best_inside(hull, progress, lows, tolerance)
             for hull, progress in zip(self.hulls, best, strict=True)
@@ -80,7 +81,12 @@ class Problem:
         )
         if not result.success:
             raise SolverError(f"The thresholds' linear program was not solved: {result.message}")
-        return [float(low) if low > ROUNDING else 0.0 for low in result.x[-windows:].clip(max=1)]
+        # Beside a flat or steep edge the solver's error in a window can cost dearly, so windows are set from
+        # the points it chose. A lower true positive rate, or a higher false one, costs only that error.
+        shares, starts = result.x[:-windows].clip(min=0), np.cumsum([0, *sizes[:-1]])
+        chosen = [np.add.reduceat(shares * rate, starts) / np.add.reduceat(shares, starts) for rate in rates]
+        lows = [chosen[0].min(), *(rate.max() - tolerance for rate in chosen[1:])]
+        return [float(low) if low > ROUNDING else 0.0 for low in lows]
 
     def _within_reach(self, true_low: float, false_low: float, tolerance: float) -> list[float]:
         """The windows, moved by the solver's error at most: up to the diagonal, and down to every hull."""
@@ -91,7 +97,7 @@ class Problem:
         if len(lows) == 2 and lows[1] > 0 and _height(hull, lows[1]) > lows[0] + tolerance + ROUNDING:
             return hull.mix_under(lows[1], lows[0] + tolerance)
         # Cost is convex along the hull, so the best point in a stretch is the nearest to the best of all.
-        for rate, low in zip(self.rates, lows, strict=True):
+        for rate, low in zip(self.rates, lows, strict=False):
             rates = hull.rates(rate)
             fewest = np.interp(-low, -rates[::-1], hull.progress[::-1])
             progress = min(
