@@ -112,7 +112,8 @@ def test_whole_weights_equal_repeated_rows_in_any_order(constraint):
 def test_weights_as_uneven_as_membership_probabilities(constraint):
     # Sliver triangles, corners repeated by rounding, a vanishing outcome, and all but flat or upright edges.
     hard = [(8, 1703), (8, 6020), (12, 1645), (12, 65), (12, 738), (8, 1696), (12, 12754), (8, 13722)]
-    for spread, seed in hard + [(8 + seed % 2 * 4, seed) for seed in range(60 * SWEEP)]:
+    seeds = range(60 * SWEEP)
+    for spread, seed in hard + [(8, seed) for seed in seeds] + [(12, seed) for seed in seeds[1::2]]:
         scores, y, group = applicants(seed, 20, 2 + seed % 7)
         weights = np.random.default_rng(seed).lognormal(0, spread, 20)
         rule = fit_thresholds(
