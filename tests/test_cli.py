@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from fairstakes.cli import app
+from fairstakes.cli.commands import app
 from fairstakes.study.study import Study
 from tests.study.lenders import lender
 
@@ -101,14 +101,17 @@ def test_ctrl_c_stops_cleanly(monkeypatch, folder):
 @pytest.mark.parametrize(
     ("program", "absent"),
     [
-        ("from fairstakes.cli import app; app(['--help'], standalone_mode=False)", ["numpy", "pydantic"]),
+        (
+            "from fairstakes.cli.commands import app; app(['--help'], standalone_mode=False)",
+            ["numpy", "pydantic"],
+        ),
         (
             "import fairstakes as fs\n"
             "game = fs.Game([1, 1], {'a': fs.Group(cost=2), 'b': fs.Group()})\n"
             "game.frontier().at(0.1).bounds, game.frontier('welfare', fs.SquaredL2()).rules([0.1])",
             ["sklearn", "pandas", "duckdb", "altair"],
         ),
-        ("from fairstakes.cli import app; app(['demo'], standalone_mode=False)", ["sklearn"]),
+        ("from fairstakes.cli.commands import app; app(['demo'], standalone_mode=False)", ["sklearn"]),
     ],
 )
 def test_each_door_loads_only_what_it_needs(program, absent):

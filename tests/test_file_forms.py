@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 import xlwt
 
+from fairstakes.drafting.draft import draft_study
 from fairstakes.errors import DataError
-from fairstakes.study.drafting.draft import draft_study
 from fairstakes.study.scoring.decisions import write_decisions
 from fairstakes.study.study import Study
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fairstakes.data.hashing import row_keys
 from fairstakes.fitting.plan import Assumptions
 from fairstakes.fitting.rows import Rows
+from fairstakes.table.hashing import row_keys
 
 
 def rows_of(features, outcome, groups, weights=None):

@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 from typer.testing import CliRunner
 
-from fairstakes.cli import app
+from fairstakes.cli.commands import app
 from fairstakes.study.intake import census
 from tests.study.lenders import lender, numbers, study
 

@@ -13,7 +13,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fairstakes.arrays import Floats, as_floats
+from fairstakes.arrays import Bools, Floats, as_floats
 from fairstakes.errors import InputError
 
 DEFAULT_SHRINKAGE = 0.25
@@ -34,18 +34,36 @@ def peer_projection(
     shape = np.shape(second_moment)
     size = shape[-1] if shape else None
     moment = as_floats(second_moment, "second_moment", (*shape[:-2], size, size))
+    if components is None or shrinkage is not None:
+        return peer_regression(moment, moment, shrinkage=shrinkage, components=components)
+    _, vectors, kept = _leading_components(moment, components)
+    projection: Floats = (vectors * kept[..., None, :]) @ vectors.mT
+    # Exactly the identity at full rank, so that such groups do not differ by rounding.
+    projection[kept.all(axis=-1)] = np.eye(moment.shape[-1])
+    return projection
+
+
+def peer_regression(
+    second_moment: Floats, with_scores: Floats, *, shrinkage: float | None, components: int | str | None
+) -> Floats:
+    """The slopes that a group learns of any scores, from `with_scores`, the mean of features times scores."""
     if shrinkage is not None and components is not None:
         raise InputError("shrinkage and components are two ways to learn. Give one of them.")
     if components is not None:
-        return _leading(moment, components)
+        values, vectors, kept = _leading_components(second_moment, components)
+        inverses = np.divide(1, values, out=np.zeros(values.shape), where=kept)
+        slopes: Floats = (vectors * inverses[..., None, :]) @ (vectors.mT @ with_scores)
+        return slopes
     if shrinkage is None:
         shrinkage = DEFAULT_SHRINKAGE
     if not isinstance(shrinkage, Real) or not 0 < shrinkage < np.inf:
         raise InputError(f"shrinkage is {shrinkage!r}, but must be above 0. For none, use components='all'.")
-    return np.linalg.solve(moment + shrinkage * np.eye(shape[-1]), moment).astype(np.float64, copy=False)
+    ridged = second_moment + shrinkage * np.eye(second_moment.shape[-1])
+    return np.linalg.solve(ridged, with_scores).astype(np.float64, copy=False)
 
 
-def _leading(moment: Floats, components: int | str) -> Floats:
+def _leading_components(moment: Floats, components: int | str) -> tuple[Floats, Floats, Bools]:
+    """The eigenvalues, the eigenvectors, and which of them are kept."""
     size = moment.shape[-1]
     if components == "all":
         components = size
@@ -54,8 +72,4 @@ def _leading(moment: Floats, components: int | str) -> Floats:
     values, vectors = np.linalg.eigh(moment)
     tie = TIE * values[..., -1:]
     last = values[..., max(size - int(components), 0), None]
-    kept = (values >= last - tie) & (values > tie)
-    projection: Floats = (vectors * kept[..., None, :]) @ vectors.mT
-    # Exactly the identity at full rank, so that such groups do not differ by rounding.
-    projection[kept.all(axis=-1)] = np.eye(size)
-    return projection
+    return values, vectors, (values >= last - tie) & (values > tie)

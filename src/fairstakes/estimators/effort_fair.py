@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fairstakes.arrays import Floats, as_floats
-from fairstakes.data.hashing import row_keys
 from fairstakes.effort.features import feature_position, sign_limits
 from fairstakes.errors import InputError
 from fairstakes.estimators.linear import BinaryLinearClassifier
@@ -17,6 +16,7 @@ from fairstakes.fitting.fit import comparable_groups, fit
 from fairstakes.fitting.plan import Assumptions, Target, check_size, measure_named
 from fairstakes.fitting.rows import Rows
 from fairstakes.groups import as_groups, as_labels
+from fairstakes.table.hashing import row_keys
 
 Feature = str | int
 _MISSES = {

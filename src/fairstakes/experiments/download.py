@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 
 import pooch
 
-from fairstakes.data.table import Field, Source, open_table
 from fairstakes.errors import DataError
+from fairstakes.table.opening import Field, Source, open_table
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from fairstakes.effort.causes import contribution_matrix
 from fairstakes.effort.discrepancies import L1, SquaredL2
 from fairstakes.effort.frontier import Frontier
 from fairstakes.effort.game import Game, Group
-from fairstakes.study.settings import read_toml
+from fairstakes.settings import read_toml
 from fairstakes.study.study import Study
 
 MEASURES = {"l1": L1(), "squared_l2": SquaredL2()}

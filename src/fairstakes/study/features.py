@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from fairstakes.arrays import Floats
-from fairstakes.data.labels import fold
-from fairstakes.data.request import Batch, Field
-from fairstakes.study.settings import Definition
+from fairstakes.settings import Definition
+from fairstakes.table.labels import fold
+from fairstakes.table.request import Batch, Field
 
 Definitions = Mapping[str, Definition]
 

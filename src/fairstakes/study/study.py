@@ -6,14 +6,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from fairstakes.data.request import Field, Source
-from fairstakes.data.table import Table, open_table
 from fairstakes.effort.game import Game
 from fairstakes.errors import InputError
 from fairstakes.fitting.estimate import summarise
 from fairstakes.fitting.fit import comparable_groups, fit
 from fairstakes.fitting.model import Model
 from fairstakes.fitting.plan import Assumptions, Target, check_acyclic, check_size, measure_named
+from fairstakes.settings import Reading, Settings, read_toml, validated
 from fairstakes.study.intake.assumptions import assumptions_of, causal_edges, matrix_columns
 from fairstakes.study.intake.census import Census, Progress, take_census
 from fairstakes.study.intake.encoding import study_fields
@@ -21,7 +20,8 @@ from fairstakes.study.intake.membership import UNKNOWN_NAME
 from fairstakes.study.reporting.scorecard import scorecard_points
 from fairstakes.study.reporting.write_up import write_up
 from fairstakes.study.results import Results
-from fairstakes.study.settings import Reading, Settings, read_toml, validated
+from fairstakes.table.opening import Table, open_table
+from fairstakes.table.request import Field, Source
 
 _TARGETS = ("max_drop", "reduce_by", "tolerance")
 

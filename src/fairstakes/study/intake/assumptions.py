@@ -7,9 +7,9 @@ import numpy as np
 from fairstakes.arrays import Floats
 from fairstakes.errors import InputError
 from fairstakes.fitting.plan import Assumptions
+from fairstakes.settings import Settings
 from fairstakes.study.features import column_names, owners
 from fairstakes.study.intake.membership import GroupNames
-from fairstakes.study.settings import Settings
 
 
 def matrix_columns(settings: Settings) -> tuple[str, ...]:

@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 
 from fairstakes.arrays import Floats
-from fairstakes.data.labels import fold
-from fairstakes.data.table import Part, Table
 from fairstakes.errors import InputError
 from fairstakes.fitting.estimate import Population
 from fairstakes.fitting.passes import Batches, Cluster, Local, Prepared, Spool, in_threads, on_cluster
 from fairstakes.fitting.plan import check_size
 from fairstakes.fitting.rows import Rows, Sample, batch_size
+from fairstakes.settings import Settings
 from fairstakes.study.features import owners
 from fairstakes.study.intake.checks import check_usable, labels_of
 from fairstakes.study.intake.encoding import Encoded, Tally, encode
 from fairstakes.study.intake.membership import GroupKey, GroupNames
-from fairstakes.study.settings import Settings
+from fairstakes.table.labels import fold
+from fairstakes.table.opening import Part, Table
 
 Progress = Callable[[str], None]
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from fairstakes.data.labels import fold
 from fairstakes.errors import DataError, InputError
+from fairstakes.settings import Settings
 from fairstakes.study.intake.encoding import Tally
-from fairstakes.study.settings import Settings
+from fairstakes.table.labels import fold
 
 
 def check_usable(settings: Settings, tally: Tally, source: str) -> None:

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from fairstakes.arrays import Bools, Floats, Ints
-from fairstakes.data.hashing import id_keys, row_keys
-from fairstakes.data.labels import fold
-from fairstakes.data.request import Batch, Field
 from fairstakes.errors import DataError
 from fairstakes.fitting.rows import Keys, Rows, held_out_by_chance
+from fairstakes.settings import Settings
 from fairstakes.study.features import feature_fields, feature_matrix, owners
 from fairstakes.study.intake.membership import GroupKey, Membership, group_fields, membership_of
-from fairstakes.study.settings import Settings
+from fairstakes.table.hashing import id_keys, row_keys
+from fairstakes.table.labels import fold
+from fairstakes.table.request import Batch, Field
 
 MOST_LABELS = 1000
 _LARGEST = 1e100

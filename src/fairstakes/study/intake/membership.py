@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairstakes.arrays import Bools, Floats, Ints
-from fairstakes.data.labels import fold
-from fairstakes.data.request import Batch, Field
 from fairstakes.errors import DataError, InputError
 from fairstakes.fitting.plan import check_size
-from fairstakes.study.settings import Groups
+from fairstakes.settings import Groups
+from fairstakes.table.labels import fold
+from fairstakes.table.request import Batch, Field
 
 # A group's folded labels, one for each column crossed.
 GroupKey = tuple[str, ...]

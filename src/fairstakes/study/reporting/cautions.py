@@ -13,9 +13,9 @@ from fairstakes.fitting.sensitivity import (
     groups_with_near_ties,
 )
 from fairstakes.report.document import Document
+from fairstakes.settings import Settings
 from fairstakes.study.reporting.verdict import listed
-from fairstakes.study.settings import Settings
-from fairstakes.study.traits import protected_trait
+from fairstakes.traits import protected_trait
 
 # Changes smaller than these are not worth a reader's attention.
 _SLIGHT_COEFFICIENT = 0.01

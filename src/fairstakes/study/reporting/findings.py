@@ -4,9 +4,9 @@ import numpy as np
 
 from fairstakes.fitting.fit import Fit
 from fairstakes.report.document import Document, Finding
+from fairstakes.settings import Settings
 from fairstakes.study.reporting.cautions import Said, cautions_of, fragile_gain
 from fairstakes.study.reporting.verdict import gap_text, level, target_text
-from fairstakes.study.settings import Settings
 
 _LOOSE_FIT = 0.8
 

@@ -10,9 +10,9 @@ from fairstakes.fitting.estimate import regression
 from fairstakes.fitting.fit import Fit
 from fairstakes.fitting.moments import Units
 from fairstakes.fitting.performance import performance
+from fairstakes.settings import Settings
 from fairstakes.study.intake.assumptions import columns_called, matrix_columns
 from fairstakes.study.reporting.describe import Entry
-from fairstakes.study.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from fairstakes.groups import Groups, as_groups
 from fairstakes.parity.audit import audit_tally, tally
 from fairstakes.report import document
 from fairstakes.report.document import SMALLEST_CELL
+from fairstakes.settings import Welfare
 from fairstakes.study.reporting.contenders import Applied, contenders
 from fairstakes.study.reporting.describe import figure, of_some
-from fairstakes.study.settings import Welfare
 from fairstakes.welfare.bands import income_bands
 from fairstakes.welfare.comparison import stakes_of
 from fairstakes.welfare.ranking import rank

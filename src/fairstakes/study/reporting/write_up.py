@@ -9,10 +9,10 @@ import numpy as np
 import tomli_w
 
 from fairstakes.arrays import Floats
-from fairstakes.data.table import Table
 from fairstakes.fitting.fit import Fit
 from fairstakes.fitting.sensitivity import gaps_under_other_assumptions
 from fairstakes.report import document
+from fairstakes.settings import Settings
 from fairstakes.study.features import owners
 from fairstakes.study.intake.census import Census
 from fairstakes.study.intake.membership import UNKNOWN_NAME
@@ -22,7 +22,7 @@ from fairstakes.study.reporting.scorecard import place_scorecard
 from fairstakes.study.reporting.verdict import verdict_of
 from fairstakes.study.results import Chosen, Results
 from fairstakes.study.scoring.shipping import saved_rule_of
-from fairstakes.study.settings import Settings
+from fairstakes.table.opening import Table
 
 _LIBRARIES = ("fairstakes", "numpy", "scipy", "duckdb", "clarabel")
 

@@ -13,17 +13,17 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from fairstakes.arrays import Floats
-from fairstakes.data import request
-from fairstakes.data.labels import fold
-from fairstakes.data.table import Table, open_table
 from fairstakes.errors import InputError
 from fairstakes.fitting.passes import in_threads
 from fairstakes.fitting.rows import batch_size
+from fairstakes.settings import Definition, Finite, Positive, Reading, Section, validated
 from fairstakes.solvers.logistic import sigmoid
 from fairstakes.study.features import column_names, feature_fields, feature_matrix, owners
 from fairstakes.study.scoring.drift import Drift
 from fairstakes.study.scoring.reasons import reasons_for
-from fairstakes.study.settings import Definition, Finite, Positive, Reading, Section, validated
+from fairstakes.table import request
+from fairstakes.table.labels import fold
+from fairstakes.table.opening import Table, open_table
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from fairstakes.data.labels import fold
-from fairstakes.data.table import Table
 from fairstakes.fitting.fit import Fit
 from fairstakes.report.document import Document
+from fairstakes.settings import Reading, Settings
 from fairstakes.study.features import owners
 from fairstakes.study.intake.census import Census
 from fairstakes.study.intake.encoding import MOST_LABELS
 from fairstakes.study.scoring.rule import FORMAT, Calibration, Promise, SavedRule, Term
-from fairstakes.study.settings import Reading, Settings
+from fairstakes.table.labels import fold
+from fairstakes.table.opening import Table
 
 # A value is too far from the mean to score past both this many standard deviations, and this many times the
 # furthest that the study saw.
