@@ -42,15 +42,25 @@ class Plan:
         # For each view, the words that each of its uses expects among the numbers; None expects any.
         self._expected: dict[View, list[set[str] | None]] = {}
         trees, uses = {}, {}
+        self._named: dict[str, list[tuple[str, View]]] = {}
         for key, field in fields.items():
             if field.value in names:
                 view = self._direct[key] = View(
-                    names.place(field.value, field.setting), _READINGS[field.kind]
+                    names.place(field.value, field.setting), _READINGS[field.kind], field.keep
                 )
+                self._named[key] = [(field.value, view)]
                 self._expected.setdefault(view, []).append(set())
                 uses[key] = {view}
             else:
-                trees[key], uses[key] = self._typed(field, names, readers)
+                trees[key], uses[key] = self._typed(key, field, names, readers)
+        self.types = {
+            key: dict(fields[key].types or {name: readers.natural(view.place) for name, view in named})
+            for key, named in self._named.items()
+        }
+        self.inputs = {
+            key: tuple(name for name, view in named if view.reading == "number")
+            for key, named in self._named.items()
+        }
         self.places = sorted({view.place for view in self._expected})
         decimal = readers.decimal(self._expected)
         self._readers = {view: readers.of_column(view, decimal) for view in sorted(self._expected)}
@@ -61,10 +71,12 @@ class Plan:
             for view in views
             if fields[key].kind == "number" and getattr(self._readers[view], "percent", False)
         }
-        self._finishers = {key: readers.of_result(_READINGS[fields[key].kind], decimal) for key in trees}
+        self._finishers = {
+            key: readers.of_result(_READINGS[fields[key].kind], decimal, fields[key].keep) for key in trees
+        }
         self._statement = self._checked(trees) if trees else None
 
-    def _typed(self, field: Field, names: Names, readers: Readers) -> tuple[syntax.Node, set[View]]:
+    def _typed(self, key: str, field: Field, names: Names, readers: Readers) -> tuple[syntax.Node, set[View]]:
         try:
             tree = syntax.parse(field.value, field.setting)
         except InputError:
@@ -74,9 +86,11 @@ class Plan:
             ):
                 raise names.unknown(field.value, field.setting) from None
             raise
-        typer = Typer(partial(names.place, setting=field.setting), readers.natural)
+        place = partial(names.place, setting=field.setting)
+        typer = Typer(place, lambda name: (field.types or {}).get(name) or readers.natural(place(name)))
         typer.rewrite(tree, _READINGS[field.kind].replace("label", "text"))
         self._inputs |= typer.views
+        self._named[key] = list(typer.named)
         for view in typer.views:
             self._expected.setdefault(view, []).append(typer.expected.get(view.place, set()))
         return tree, typer.views
@@ -105,7 +119,7 @@ class Plan:
                 )
         return statement
 
-    def compute(self, block: pa.RecordBatch) -> tuple[dict[str, Any], list[Fault]]:
+    def compute(self, block: pa.RecordBatch) -> tuple[dict[str, Any], dict[str, Any], list[Fault]]:
         """Each field's values, and the cells that could not be read. A condition is 1, 0 or NaN."""
         values, faults = {}, []
         columns = dict(zip(self.places, block.columns, strict=False))
@@ -121,7 +135,9 @@ class Plan:
             for (key, finish), result in zip(self._finishers.items(), results, strict=True):
                 fields[key], found = finish(result)
                 faults += [Fault(self._fields[key].setting, result, *fault) for fault in found.items()]
-        return {key: fields[key] for key in self._fields}, faults
+        named = (pair for pairs in self._named.values() for pair in pairs)
+        inputs = {name: values[view] for name, view in named if view.reading == "number"}
+        return {key: fields[key] for key in self._fields}, inputs, faults
 
     def _unexpected(self, view: View, column: pa.Array, rows: NDArray[np.bool_]) -> NDArray[np.bool_]:
         limits = [words for words in self._expected[view] if words is not None]

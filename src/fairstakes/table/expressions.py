@@ -23,6 +23,7 @@ class View(NamedTuple):
 
     place: int
     reading: str
+    keep: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.reading}{self.place}"
@@ -31,9 +32,10 @@ class View(NamedTuple):
 class Typer:
     """Rewrites one expression in place. `natural` says what a column holds, where its use does not."""
 
-    def __init__(self, place: Callable[[str], int], natural: Callable[[int], str]) -> None:
+    def __init__(self, place: Callable[[str], int], natural: Callable[[str], str]) -> None:
         self._place, self._natural = place, natural
         self.views: set[View] = set()
+        self.named: dict[tuple[str, View], None] = {}
         # The words that the expression expects in a column, beside numbers; None if it copes with any.
         self.expected: dict[int, set[str] | None] = {}
 
@@ -62,6 +64,7 @@ class Typer:
 
     def _column(self, node: Node, reading: str, words: set[str] | None) -> None:
         view = View(self._place(_name(node)), reading if reading != "interval" else "text")
+        self.named[_name(node), view] = None
         node["column_names"] = [str(view)]
         self.views.add(view)
         known = self.expected.get(view.place, set())
@@ -128,7 +131,7 @@ class Typer:
         if not found and want:
             return want
         columns = (leaf for leaf in leaves if leaf["class"] == "COLUMN_REF")
-        found = found or {self._natural(self._place(_name(leaf))) for leaf in columns}
+        found = found or {self._natural(_name(leaf)) for leaf in columns}
         if found == {"blank"}:
             return blank
         return next((kind for kind in ("date", "number", "flag", "interval") if kind in found), "text")

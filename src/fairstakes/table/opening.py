@@ -18,8 +18,20 @@ __all__ = ["Batch", "Coded", "Field", "Part", "Source", "Table", "open_table"]
 
 @dataclass(frozen=True)
 class Table:
+    """Files, or a frame, bound to the fields asked for."""
+
     paths: tuple[Path, ...]
     parts: tuple[Part, ...]
+
+    @property
+    def types(self) -> Mapping[str, dict[str, str]]:
+        """For each field, the settled type of each column that it reads. Pass it back as `Field.types`."""
+        return {key: types for key, types in self.parts[0].types.items() if key != WHERE}
+
+    @property
+    def inputs(self) -> Mapping[str, tuple[str, ...]]:
+        """For each field, the columns that it reads as numbers, by their names in `Batch.inputs`."""
+        return {key: names for key, names in self.parts[0].inputs.items() if key != WHERE}
 
 
 def open_table(

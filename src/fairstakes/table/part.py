@@ -37,7 +37,7 @@ class Part:
         self.name, self.description, self.names = grid.name, grid.description, grid.names
         self._grid, self._fields, self._lenient = grid, fields, lenient
         self._plan = Plan(grid, source, fields)
-        self.in_percent = self._plan.in_percent
+        self.in_percent, self.types, self.inputs = self._plan.in_percent, self._plan.types, self._plan.inputs
         self._conditions = [key for key, field in fields.items() if field.kind == "condition"]
 
     def batches(self, rows: int) -> Generator[Batch, None, None]:
@@ -73,7 +73,7 @@ class Part:
         return {key: float(np.nansum(size) / max(np.isfinite(size).sum(), 1)) for key, size in sizes.items()}
 
     def _batch(self, block: pa.RecordBatch, first_row: int) -> Batch:
-        columns, faults = self._plan.compute(block)
+        columns, inputs, faults = self._plan.compute(block)
         # Where the condition is unknown, a bad cell may be the reason, so such rows are not excused.
         counted = (columns.get(WHERE, 1) != 0) | np.full(block.num_rows, self._lenient)
         columns |= {key: np.abs(columns[key]) > 0 for key in self._conditions}
@@ -83,7 +83,7 @@ class Part:
         if problems and not self._lenient:
             row = min(problems)
             raise DataError(f"{self.name}, row {block['row'][row]}{problems[row]}.")
-        return Batch(first_row, block.num_rows, columns, kept, problems)
+        return Batch(first_row, block.num_rows, columns, kept, problems, inputs)
 
     def _problems(
         self, block: pa.RecordBatch, faults: list[Fault], counted: NDArray[np.bool_]

@@ -53,7 +53,7 @@ class Readers:
     def of_column(self, view: View, decimal: str | None) -> Reader:
         head = self._head[view.place]
         if view.reading in _TEXTS:
-            return self.of_result(view.reading, decimal)
+            return self.of_result(view.reading, decimal, view.keep)
         if view.reading == "date":
             return dates.DateReader(self.missing, dates.day_comes_first(head, self.missing))
         reader = NumberReader(self.missing, self._codes, decimal, self._grid.trusts_point)
@@ -61,9 +61,11 @@ class Readers:
             reader = replace(reader, decimal=".")
         return replace(reader, percent=numbers.in_percent(head, self.missing), flags=view.reading == "flag")
 
-    def of_result(self, reading: str, decimal: str | None) -> Reader:
+    def of_result(self, reading: str, decimal: str | None, keep: tuple[str, ...]) -> Reader:
         if reading in _TEXTS:
-            return partial(_faultless, _TEXTS[reading], self.missing)
+            kept = {word.strip().lower() for word in keep} - {""}
+            missing = pa.array([word for word in self.missing.to_pylist() if word not in kept])
+            return partial(_faultless, _TEXTS[reading], missing)
         return NumberReader(self.missing, (), decimal, self._grid.trusts_point, flags=reading == "flag")
 
 
