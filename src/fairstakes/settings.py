@@ -1,57 +1,32 @@
-"""The study file's tables and keys, and how a mistake in them is reported."""
+"""The study file's tables and keys. docs/study.md says what each means."""
 
-import difflib
+import re
 import tomllib
+import unicodedata
+from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar, get_args
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from fairstakes.errors import InputError
+from fairstakes.schema import Finite, NonNegative, OneOrMore, Positive, Reading, Section, Share, Text
 from fairstakes.table.labels import fold
 
+MOST_BINS = 64
 
-def _listed(value: Any) -> Any:
-    return list(value) if isinstance(value, list | tuple) else [value]
-
-
-def _as_text(value: Any) -> Any:
-    return str(value) if isinstance(value, int | float | Path) else value
-
-
-T = TypeVar("T")
-OneOrMore = Annotated[list[T], BeforeValidator(_listed)]
-Text = Annotated[str, BeforeValidator(_as_text)]
-Finite = Annotated[float, Field(allow_inf_nan=False)]
-Positive = Annotated[Finite, Field(gt=0)]
-NonNegative = Annotated[Finite, Field(ge=0)]
-Share = Annotated[float, Field(gt=0, lt=1)]
+Form = Literal["linear", "scorecard", "adjusted"]
+Shape = Literal["rising", "falling", "peak", "valley", "free"]
+Objective = Literal["likelihood", "accuracy", "welfare", "prediction_error"]
+Disparity = Literal["incentives", "approvals", "welfare"]
+Protection = Literal["approvals", "effort", "distance", "signs"]
+Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
+Cuts = Annotated[list[Finite], Field(min_length=1, max_length=MOST_BINS - 1)]
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
-
-    def _given(self, *keys: str) -> list[str]:
-        return [key for key in keys if getattr(self, key) is not None]
-
-    def _at_most_one(self, *keys: str) -> None:
-        if len(given := self._given(*keys)) > 1:
-            raise ValueError(f"{' and '.join(given)} are alternatives. Keep one of them")
-
-    def _exactly_one(self, *keys: str) -> None:
-        self._at_most_one(*keys)
-        if not self._given(*keys):
-            raise ValueError(f"needs one of {' or '.join(keys)}")
-
-
-class Reading(Section):
-    """How to read a table; a saved rule keeps these, for the files that it scores."""
-
-    columns: list[str] | None = None
-    sheet: str | int | None = None
-    encoding: str = "utf-8"
-    decimal: Literal[".", ","] | None = None
-    missing: OneOrMore[Text] = []
+def _check_rising(key: str, values: list[float] | None) -> None:
+    if not all(low < high for low, high in pairwise(values or ())):
+        raise ValueError(f"{key} must rise, from the lowest to the highest")
 
 
 class Data(Reading):
@@ -60,7 +35,13 @@ class Data(Reading):
     holdout: Annotated[float, Field(ge=0, lt=1)] | str = 0.25
     id: str | None = None
     weight: str | None = None
+    count: str | None = None
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self._at_most_one("id", "count")
+        return self
 
 
 class Outcome(Section):
@@ -93,41 +74,72 @@ class Groups(Section):
         return self
 
 
-class Definition(Section):
-    """How a feature is computed from a row."""
+class Scale(Section):
+    """`points` stand for `odds` to 1 of a favourable outcome, and `double` more points double the odds."""
 
+    points: Finite = 600
+    odds: Positive = 50
+    double: Annotated[Finite, Field(ge=1)] = 20
+
+
+class RuleForm(Section):
+    form: Form = "linear"
+    scale: Scale = Field(default_factory=Scale)
+
+
+class Feature(Section):
+    # How it is read from a row.
     value: str | None = None
-    # One 0/1 feature for each label listed; every other label is the baseline.
     categories: Annotated[list[Text], Field(min_length=1)] | None = None
-    clip: Annotated[list[float], Field(min_length=2, max_length=2)] | None = None
-    fill: Finite | Literal["median"] | None = None
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        self._at_most_one("categories", "clip")
-        if self.clip and not self.clip[0] < self.clip[1]:
-            raise ValueError("clip is [lowest, highest], the first below the second")
-        if self.categories and self.fill not in (None, 0):
-            raise ValueError("with categories, fill can only be 0, which puts blanks in the baseline")
-        return self
-
-
-class Feature(Definition):
-    caused_by: dict[str, Finite] | OneOrMore[str] = []
+    clip: Pair | None = None
+    fill: Finite | Literal["median", "apart"] | None = None
+    special: Annotated[OneOrMore[Finite], Field(max_length=MOST_BINS)] = []
+    # How it is scored.
+    bins: Cuts | Annotated[int, Field(ge=2, le=MOST_BINS)] | Literal[False] | None = None
+    shape: Shape | None = None
+    sign: Literal["+", "-"] | None = None
+    # How people respond.
     cost: Positive | dict[str, Positive] | Literal["fixed"] = 1.0
     desirability: NonNegative = 1.0
     better: Literal["higher", "lower"] | None = None
-    sign: Literal["+", "-"] | None = None
+    caused_by: dict[str, Finite] | OneOrMore[str] = []
+    believed_causes: dict[str, dict[str, Finite]] = {}
+    # What an applicant is told.
+    range: Pair | None = None
+    step: Positive | None = None
+    label: str | None = None
+    reason: str | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for key in ("clip", "bins", "shape", "range", "step"):
+            self._at_most_one("categories", key)
+        if self.categories and self.special:
+            raise ValueError("special is for numbers. With categories, list the code as one more label")
+        if self.categories and self.fill not in (None, 0, "apart"):
+            raise ValueError('with categories, fill is 0, which puts blanks in the baseline, or "apart"')
+        if self.clip and not self.clip[0] < self.clip[1]:
+            raise ValueError("clip is [lowest, highest], the first below the second")
+        _check_rising("range", self.range)
+        _check_rising("bins", self.bins if isinstance(self.bins, list) else None)
+        if self.sign and self.shape not in (None, "rising" if self.sign == "+" else "falling"):
+            raise ValueError(f'sign = "{self.sign}" contradicts shape = "{self.shape}". Keep one of them')
+        return self
 
 
 class Fairness(Section):
-    objective: Literal["accuracy", "welfare", "prediction_error"] = "accuracy"
+    objective: Objective = "accuracy"
     discrepancy: Literal["l1", "squared_l2", "asymmetric"] = "l1"
     privileged: OneOrMore[Text] | None = None
+    close: Annotated[OneOrMore[Disparity], Field(min_length=1)] = ["incentives", "approvals"]
+    protect: OneOrMore[Protection] = ["approvals", "effort", "distance", "signs"]
     max_drop: float | None = None
+    max_profit_drop: float | None = None
     reduce_by: float | None = None
     tolerance: float | None = None
+    approval_ratio: float | None = None
     confidence: bool | float = 0.95
+    pick: Annotated[int, Field(ge=0)] | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -136,48 +148,95 @@ class Fairness(Section):
         return self
 
 
+class Profit(Section):
+    """Of an approval, by how it turns out."""
+
+    favourable: Finite | str
+    unfavourable: Finite | str
+
+
 class Decision(Section):
     approval_rate: Share | None = None
+    profit: Profit | None = None
 
 
-class Scorecard(Section):
-    points: Annotated[dict[str, Finite], Field(min_length=1)] | None = None
+class BinnedPoints(Section):
+    """One feature of today's points table. A value on a cut is in the bin below it."""
+
+    bins: Cuts
+    points: list[Finite]
+    blank: Finite | None = None
+    # For each of the feature's special codes, in order.
+    special: list[Finite] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _check_rising("bins", self.bins)
+        if len(self.points) != len(self.bins) + 1:
+            raise ValueError(f"{len(self.bins)} cuts make {len(self.bins) + 1} bins. Give points for each")
+        return self
+
+
+class Today(Section):
+    """The rule in use today: the study file's [scorecard]."""
+
+    points: Annotated[dict[str, Finite | BinnedPoints], Field(min_length=1)] | None = None
+    base: Finite = 0.0
     value: str | None = None
+    cut_off: Finite | None = None
+    decision: str | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         self._exactly_one("points", "value")
+        self._at_most_one("cut_off", "decision")
         return self
 
 
 class Welfare(Section):
-    income: str
-    loan: Positive | str
+    income: str | None = None
+    loan: Positive | str | None = None
     utility: Literal["log", "linear", "isoelastic"] = "log"
     aversion: NonNegative | None = None
+    weights: Text | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if (self.income is None) != (self.loan is None) or not (self.income or self.weights):
+            raise ValueError("needs both income and loan, or weights, or all three")
         if (self.utility == "isoelastic") != (self.aversion is not None):
             raise ValueError('utility = "isoelastic" and aversion go together. Give both, or neither')
         return self
 
 
+_OneOrMoreSplits = Annotated[
+    Annotated[Groups, Tag("one")] | Annotated[list[Groups], Field(min_length=1), Tag("several")],
+    Discriminator(lambda given: "several" if isinstance(given, list) else "one"),
+]
+
+
 class Settings(Section):
     title: str | None = None
     data: Data = Field(default_factory=Data)
-    outcome: Outcome
-    groups: Groups
+    # Only an audit can do without one.
+    outcome: Outcome | None = None
+    groups: _OneOrMoreSplits
+    rule: RuleForm = Field(default_factory=RuleForm)
     features: Annotated[dict[str, Feature], Field(min_length=1)]
     fairness: Fairness = Field(default_factory=Fairness)
     decision: Decision = Field(default_factory=Decision)
-    scorecard: Scorecard | None = None
+    scorecard: Today | None = None
     welfare: Welfare | None = None
+
+    @property
+    def splits(self) -> list[Groups]:
+        return self.groups if isinstance(self.groups, list) else [self.groups]
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        return tomllib.loads(text)
     except OSError as error:
         raise InputError(
             f"{path}: {error.strerror}. Give a study file; `fairstakes init` writes one."
@@ -185,50 +244,16 @@ def read_toml(path: Path) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        mend = "" if path.suffix == ".toml" else " For a table, `fairstakes init` writes the study."
-        raise InputError(f"{path} is not valid TOML: {error}.{mend}") from None
+        fix = " For a table, `fairstakes init` writes the study."
+        fix = _odd_character(text, str(error)) if path.suffix == ".toml" else fix
+        raise InputError(f"{path} is not valid TOML: {error}.{fix}") from None
 
 
-Model = TypeVar("Model", bound=BaseModel)
-
-
-def validated(model: type[Model], content: Any) -> Model:
-    """The model, or one error that lists each bad key with its cause."""
-    try:
-        return model.model_validate(content)
-    except ValidationError as error:
-        causes: dict[str, list[str]] = {}
-        for problem in error.errors():
-            place, cause = _explain(model, content, problem)
-            causes.setdefault(place, []).append(cause)
-        lines = [f"{place}: {', or '.join(dict.fromkeys(found))}." for place, found in causes.items()]
-        raise InputError(" ".join(lines)) from None
-
-
-def _explain(model: type[BaseModel], content: Any, problem: Any) -> tuple[str, str]:
-    # Pydantic's location also names the alternatives of a union; only the user's own keys are kept.
-    keys = []
-    for step in problem["loc"]:
-        if isinstance(content, dict) and step in content:
-            keys.append(step)
-            content = content[step]
-    if problem["type"] == "missing":
-        return ".".join([*keys, problem["loc"][-1]]), "is required. Add it"
-    place = ".".join(keys) or "the top level"
-    if problem["type"] == "extra_forbidden":
-        known = _keys_at(model, keys[:-1])
-        close = difflib.get_close_matches(keys[-1].lower(), known, n=1)
-        mend = f"Write {close[0]} if that is meant" if close else f"The keys here are {', '.join(known)}"
-        return place, f"unknown key. {mend}"
-    if problem["type"] == "model_type":
-        return place, f"should be a table, written [{place}]"
-    return place, problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
-
-
-def _keys_at(model: Any, keys: list[str]) -> list[str]:
-    for key in keys:
-        # A key that is no field, such as a feature's name, leaves the model as it is.
-        if field := model.model_fields.get(key):
-            options = (field.annotation, *get_args(field.annotation))
-            model = next((option for option in options if hasattr(option, "model_fields")), model)
-    return list(model.model_fields)
+def _odd_character(text: str, error: str) -> str:
+    """Word processors put in spaces and quotes that look like TOML's own."""
+    if not (place := re.search(r"line (\d+), column (\d+)", error)):
+        return ""
+    found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+    if found.isascii():
+        return ""
+    return f" The character there is a {unicodedata.name(found, repr(found)).lower()}: type a plain one."

@@ -27,7 +27,7 @@ def reading_options(
     decimal: str | None,
     missing: list[str] | None,
 ) -> dict[str, Any]:
-    from fairstakes.settings import Reading, validated
+    from fairstakes.schema import Reading, validated
 
     names = columns and [name.strip() for name in columns.split(",")]
     given = {"columns": names, "sheet": sheet, "encoding": encoding, "decimal": decimal, "missing": missing}

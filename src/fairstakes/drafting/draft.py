@@ -14,7 +14,8 @@ from fairstakes.drafting.selection import Targets, select_features
 from fairstakes.drafting.toml_text import comment, key, remarked, setting
 from fairstakes.errors import DataError, InputError
 from fairstakes.fitting.plan import check_size
-from fairstakes.settings import Groups, Reading, validated
+from fairstakes.schema import Reading, validated
+from fairstakes.settings import Groups
 from fairstakes.table.header import name_key
 from fairstakes.table.labels import fold
 from fairstakes.table.opening import Field, Source

@@ -5,9 +5,17 @@ from collections.abc import Mapping
 import numpy as np
 
 from fairstakes.arrays import Floats
-from fairstakes.settings import Definition
+from fairstakes.schema import Section
 from fairstakes.table.labels import fold
 from fairstakes.table.request import Batch, Field
+
+
+class Definition(Section):
+    value: str | None = None
+    categories: list[str] | None = None
+    clip: list[float] | None = None
+    fill: float | None = None
+
 
 Definitions = Mapping[str, Definition]
 

@@ -12,7 +12,8 @@ from fairstakes.fitting.estimate import summarise
 from fairstakes.fitting.fit import comparable_groups, fit
 from fairstakes.fitting.model import Model
 from fairstakes.fitting.plan import Assumptions, Target, check_acyclic, check_size, measure_named
-from fairstakes.settings import Reading, Settings, read_toml, validated
+from fairstakes.schema import Reading, validated
+from fairstakes.settings import Settings, read_toml
 from fairstakes.study.intake.assumptions import assumptions_of, causal_edges, matrix_columns
 from fairstakes.study.intake.census import Census, Progress, take_census
 from fairstakes.study.intake.encoding import study_fields

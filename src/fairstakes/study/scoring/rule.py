@@ -16,9 +16,9 @@ from fairstakes.arrays import Floats
 from fairstakes.errors import InputError
 from fairstakes.fitting.passes import in_threads
 from fairstakes.fitting.rows import batch_size
-from fairstakes.settings import Definition, Finite, Positive, Reading, Section, validated
+from fairstakes.schema import Finite, Positive, Reading, Section, validated
 from fairstakes.solvers.logistic import sigmoid
-from fairstakes.study.features import column_names, feature_fields, feature_matrix, owners
+from fairstakes.study.features import Definition, column_names, feature_fields, feature_matrix, owners
 from fairstakes.study.scoring.drift import Drift
 from fairstakes.study.scoring.reasons import reasons_for
 from fairstakes.table import request

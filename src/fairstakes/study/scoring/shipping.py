@@ -4,7 +4,8 @@ import numpy as np
 
 from fairstakes.fitting.fit import Fit
 from fairstakes.report.document import Document
-from fairstakes.settings import Reading, Settings
+from fairstakes.schema import Reading
+from fairstakes.settings import Settings
 from fairstakes.study.features import owners
 from fairstakes.study.intake.census import Census
 from fairstakes.study.intake.encoding import MOST_LABELS

@@ -1,0 +1,1 @@
+"""A saved rule at work: deciding, advising, exporting and monitoring."""

@@ -1,0 +1,27 @@
+"""A rule: `score = base + Σ term(feature)`, and whoever scores above the cut-off is approved."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from pydantic import Field
+
+from fairstakes.arrays import Floats
+from fairstakes.rule.terms import Term
+from fairstakes.schema import Finite, Section
+
+# The name of the term, and of the column, that holds today's score.
+TODAY = "today's score"
+
+
+class Rule(Section):
+    features: dict[str, Term] = Field(min_length=1)
+    base: Finite = 0.0
+    cut_off: Finite
+
+    def earned(self, values: Mapping[str, Floats]) -> Floats:
+        """Each term's points, (terms, rows); NaN where a value cannot be scored."""
+        return np.stack([term.earned(values[name]) for name, term in self.features.items()])
+
+    def scores(self, values: Mapping[str, Floats]) -> Floats:
+        scores: Floats = self.base + self.earned(values).sum(axis=0)
+        return scores
