@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from fairstakes.arrays import as_floats, as_weights, check_aligned
 from fairstakes.errors import InputError
-from fairstakes.welfare.ranking import ROUNDING, rank
+from fairstakes.ranking import ROUNDING, rank, share_below
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,12 +31,10 @@ def income_bands(
     if np.ndim(bands):
         edges = np.unique(as_floats(bands, "bands", (None,)))
     elif isinstance(bands, Integral) and (count := int(bands)) >= 1:
-        counted = incomes[people > 0]
-        ranking = rank(-counted, people[people > 0])
-        middles = (ranking.ahead[:-1] + ranking.ahead[1:]) / (2 * ranking.ahead[-1])
-        band = np.floor((middles + ROUNDING) * count).clip(max=count - 1)
-        firsts = np.searchsorted(ranking.tier, np.flatnonzero(np.diff(band)) + 1)
-        below, above = counted[ranking.order[firsts - 1]], counted[ranking.order[firsts]]
+        ranking = rank(incomes[people > 0], people[people > 0])
+        band = np.floor((share_below(ranking.weights_by_level) + ROUNDING) * count).clip(max=count - 1)
+        firsts = ranking.starts[np.flatnonzero(np.diff(band)) + 1]
+        below, above = ranking.ordered[firsts - 1], ranking.ordered[firsts]
         edges = np.array([_roundest(low, high) for low, high in zip(below, above, strict=True)])
     else:
         raise InputError(f"bands is {bands!r}, but must be a whole number from 1, or a list of incomes.")

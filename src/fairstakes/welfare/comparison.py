@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 from fairstakes.arrays import Floats, as_floats, as_probabilities, as_weights, check_aligned, ratio
 from fairstakes.errors import InputError
 from fairstakes.groups import Groups, as_groups, as_text, group_frame
+from fairstakes.ranking import ROUNDING, Ranking, rank
 from fairstakes.welfare.bands import income_bands
-from fairstakes.welfare.ranking import ROUNDING, rank
 from fairstakes.welfare.utilities import Utility, loan_of
 
 if TYPE_CHECKING:
@@ -134,19 +134,19 @@ def compare_rules(
                 "these figures mix fairness with a move of the cut-off. Pass scores= to keep them apart."
             )
         return Comparison(total, None, None, tuple(notes))
-    moved = rank(_checked_scores(scores, old, people), people).top(float(people @ new))
+    moved = _checked_ranking(scores, old, people).top(float(people @ new))
     return Comparison(total, effect(old, moved), effect(moved, new), tuple(notes))
 
 
-def _checked_scores(scores: ArrayLike, before: Floats, people: Floats) -> Floats:
-    score = as_floats(scores, "scores", (None,))
-    refused, approved = score[(before < 1) & (people > 0)], score[(before > 0) & (people > 0)]
-    if refused.max(initial=-np.inf) > approved.min(initial=np.inf):
+def _checked_ranking(scores: ArrayLike, before: Floats, people: Floats) -> Ranking:
+    ranking = rank(as_floats(scores, "scores", (None,)), people)
+    levels, before = ranking.levels[people > 0], before[people > 0]
+    if levels[before < 1].max(initial=0) > levels[before > 0].min(initial=len(people)):
         raise InputError(
             "before is not one cut-off on scores: it refuses someone who scores above someone it approves. "
             "Pass the first rule's own scores or margins, higher being better."
         )
-    return score
+    return ranking
 
 
 def stakes_of(before: Floats, after: Floats, groups: Groups, people: Floats, gains: Floats) -> Stakes:

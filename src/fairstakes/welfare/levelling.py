@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from fairstakes.arrays import Bools, Floats, as_floats, as_probabilities, as_weights, check_aligned
 from fairstakes.errors import InputError
 from fairstakes.groups import as_groups, as_text
-from fairstakes.welfare.ranking import ROUNDING
+from fairstakes.ranking import ROUNDING
 from fairstakes.welfare.utilities import Utility, loan_of
 
 if TYPE_CHECKING:

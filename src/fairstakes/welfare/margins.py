@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from fairstakes.arrays import Floats, RowLabels, as_floats, as_weights, check_aligned, ratio, row_labels
 from fairstakes.errors import InputError
-from fairstakes.welfare.ranking import rank
+from fairstakes.ranking import rank
 from fairstakes.welfare.weights import MarginFunction, priorities
 
 if TYPE_CHECKING:
@@ -47,9 +47,7 @@ class MarginMap:
         """Each person's new weight over the old, `f(after) / f(before)`. Income and utility cancel."""
         check_aligned(X=self._rows, sample_weight=sample_weight)
         people = as_weights(sample_weight, len(self.before))
-        return ratio(
-            *(priorities(f, margins, rank(margins, people)) for margins in (self.after, self.before))
-        )
+        return ratio(*(priorities(f, rank(margins, people)) for margins in (self.after, self.before)))
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd

@@ -10,10 +10,7 @@ from numpy.typing import ArrayLike
 
 from fairstakes.arrays import Floats, Ints, as_floats, as_weights, check_aligned
 from fairstakes.errors import InputError
-from fairstakes.welfare.ranking import ROUNDING, rank
-
-# `(f / gain)·gain` is not quite `f`, and people with equal margins must stay tied.
-PRODUCT_ROUNDING = 16 * float(np.finfo(float).eps)
+from fairstakes.ranking import ROUNDING, rank
 
 
 def planner_allocation(
@@ -31,7 +28,7 @@ def planner_allocation(
         raise InputError("weights or gains holds a negative number. Both must be 0 or more.")
     if not 0 <= as_floats(budget, "budget", ()) <= people.sum() * (1 + ROUNDING):
         raise InputError(f"budget is {budget}, but counts approvals: give 0 to {people.sum():g}.")
-    return rank(weight * gain, people, tied_within=PRODUCT_ROUNDING).top(budget)
+    return rank(weight * gain, people).top(budget)
 
 
 @dataclass(frozen=True, eq=False)

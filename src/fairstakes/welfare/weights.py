@@ -25,8 +25,8 @@ from fairstakes.arrays import (
 )
 from fairstakes.errors import InputError
 from fairstakes.groups import Groups, as_groups, as_text, group_frame
-from fairstakes.welfare.planner import PRODUCT_ROUNDING, Match, match
-from fairstakes.welfare.ranking import Ranking, rank
+from fairstakes.ranking import ROUNDING, Ranking, rank
+from fairstakes.welfare.planner import Match, match
 from fairstakes.welfare.utilities import Utility, loan_of
 
 if TYPE_CHECKING:
@@ -129,35 +129,36 @@ def implied_weights(
     if not 0 <= as_floats(flat_top, "flat_top", ()) < 1:
         raise InputError(f"flat_top is {flat_top}, but is a share of people: give at least 0, and below 1.")
     ranking = rank(margin, people).with_top_tied(flat_top)
-    priority = priorities(f, margin, ranking)
+    priority = priorities(f, ranking)
     values = priority / priority.max() * (gains.min() / gains)
     return ImpliedWeights(values / (people @ values), gains, margin, people, ranking, rows)
 
 
-def priorities(f: MarginFunction, margins: Floats, ranking: Ranking) -> Floats:
+def priorities(f: MarginFunction, ranking: Ranking) -> Floats:
     """`f(margin)` for each row."""
     if not callable(f):
         if f != "percentile":
             raise InputError(f'f is {f!r}, but must be "percentile" or a function of an array of margins.')
         return ranking.percentiles()
-    by_tier = margins[ranking.order[np.append(np.diff(ranking.tier) > 0, True)]]
+    by_tier = ranking.ordered[ranking.starts]
     values = as_floats(f(by_tier), "f(margins)", by_tier.shape)
-    if values.min() <= 0 or (values[1:] > values[:-1] * (1 + PRODUCT_ROUNDING)).any():
+    if values.min() <= 0 or (values[:-1] > values[1:] * (1 + ROUNDING)).any():
         raise InputError(
-            f"f must be positive and increasing on the margins, which run from {by_tier[-1]:g} to "
-            f'{by_tier[0]:g}. Rescale them inside f, or use f="percentile".'
+            f"f must be positive and increasing on the margins, which run from {by_tier[0]:g} to "
+            f'{by_tier[-1]:g}. Rescale them inside f, or use f="percentile".'
         )
-    return ranking.by_row(values)
+    return values[ranking.levels]
 
 
 def _share_range(inverse: Floats, groups: Groups, ranking: Ranking) -> tuple[Floats, Floats]:
     # A share rises only at a tier that holds a member. So it peaks at such a tier, and is least just
     # before one or at the very end, and one pass serves any number of groups.
-    inverse = inverse[ranking.order]
-    total = np.append(0.0, np.cumsum(np.bincount(ranking.tier, inverse)))
+    order = ranking.order[::-1]
+    inverse, from_top = inverse[order], len(ranking.starts) - 1 - ranking.levels[order]
+    total = np.append(0.0, np.cumsum(np.bincount(from_top, inverse)))
     lowest, highest = np.empty((2, len(groups.names)))
-    for group, rows in enumerate(Groups(groups.codes[ranking.order], groups.names).members()):
-        held, tier = np.append(0.0, np.cumsum(inverse[rows])), ranking.tier[rows]
+    for group, rows in enumerate(Groups(groups.codes[order], groups.names).members()):
+        held, tier = np.append(0.0, np.cumsum(inverse[rows])), from_top[rows]
         lowest[group] = np.fmin.reduce(ratio(held[:-1], total[tier]), initial=held[-1] / total[-1])
         highest[group] = np.fmax.reduce(ratio(held[1:], total[tier + 1]), initial=0.0)
     return lowest, np.minimum(highest, 1.0)

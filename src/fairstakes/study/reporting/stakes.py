@@ -10,6 +10,7 @@ from fairstakes.fitting.fit import Fit
 from fairstakes.fitting.rows import Rows
 from fairstakes.groups import Groups, as_groups
 from fairstakes.parity.audit import audit_tally, tally
+from fairstakes.ranking import rank
 from fairstakes.report import document
 from fairstakes.report.document import SMALLEST_CELL
 from fairstakes.settings import Welfare
@@ -17,7 +18,6 @@ from fairstakes.study.reporting.contenders import Applied, contenders
 from fairstakes.study.reporting.describe import figure, of_some
 from fairstakes.welfare.bands import income_bands
 from fairstakes.welfare.comparison import stakes_of
-from fairstakes.welfare.ranking import rank
 from fairstakes.welfare.utilities import IsoelasticUtility, LinearUtility, LogUtility, Utility
 from fairstakes.welfare.weights import implied_weights
 
