@@ -1,6 +1,6 @@
 """Commands are timed whole, in a new process each, with Python's start and the imports included.
 
-On Adult, `run` takes `examples/adult.toml` from the raw file to the saved report. The peer starts, reads the
+On Adult, `run` takes the paper's `adult.toml` from the raw file to the saved report. The peer starts, reads the
 same eight features ready-made, and fits fairlearn's `ExponentiatedGradient` once, with logistic regression under
 demographic parity. The two solve different problems, so there is no answer to compare. The estimator has no
 peer; its rows are on simulated tables, at the default target and confidence.
@@ -60,7 +60,7 @@ def simulated(rows: int, size: int, groups: int, kind: str) -> tuple[np.ndarray,
 
 
 def adult_rows(folder: Path, data: Path) -> Iterator[Row]:
-    path = ROOT / "examples" / "adult.toml"
+    path = ROOT / "src/fairstakes/experiments/adult.toml"
     study = tomllib.loads(path.read_text(encoding="utf-8"))
     table = pd.read_csv(data, names=study["data"]["columns"], skipinitialspace=True, na_values="?").dropna()
     values = {name: feature.get("value", name) for name, feature in study["features"].items()}

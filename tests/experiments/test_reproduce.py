@@ -34,12 +34,6 @@ def simulated_taiwan(tmp_path):
     return path
 
 
-@pytest.mark.parametrize("name", FILES)
-def test_the_examples_are_the_files_that_ship(name):
-    shipped = Path(experiments.__file__).with_name(f"{name}.toml")
-    assert (ROOT / "examples" / shipped.name).read_bytes() == shipped.read_bytes()
-
-
 def test_it_writes_what_it_returns_from_the_downloaded_file(simulated_taiwan, tmp_path, monkeypatch):
     monkeypatch.setattr("fairstakes.experiments.reproduce.fetch", lambda dataset: simulated_taiwan)
     files = reproduce("taiwan", None, tmp_path / "out")
@@ -72,7 +66,7 @@ def test_bad_input_writes_nothing(simulated_taiwan, tmp_path):
 
 
 def test_the_taiwan_example_gives_the_papers_diagnostics(real_data):
-    study = fs.Study.load(ROOT / "examples/taiwan.toml")
+    study = fs.Study.load(Path(experiments.__file__).with_name("taiwan.toml"))
     found = fs.subspace_diagnostics(study.replace(data={"path": str(real_data / FILES["taiwan"])}).game())
     gaps = [found.overlap, found.frobenius_gap, found.spectral_gap]
     assert gaps == pytest.approx([0.93, 0.84, 0.59], abs=0.005)
