@@ -17,8 +17,8 @@ from .errors import FairstakesError as FairstakesError
 from .errors import InputError as InputError
 from .errors import SolverError as SolverError
 from .estimators.effort_fair import EffortFairClassifier as EffortFairClassifier
+from .estimators.fair_thresholds import FairThresholds as FairThresholds
 from .estimators.svc import FairLinearSVC as FairLinearSVC
-from .estimators.thresholds import FairThresholds as FairThresholds
 from .parity.audit import audit as audit
 from .parity.svm import fair_svm_path as fair_svm_path
 from .study.scoring.rule import load_rule as load_rule

@@ -22,9 +22,9 @@ from fairstakes.arrays import Floats, as_floats, as_weights, check_aligned
 from fairstakes.errors import InputError
 from fairstakes.groups import Groups, Labels, as_groups, as_labels
 from fairstakes.parity.svm_path import ONE_DECISION, SVMPath, SVMPoint
-from fairstakes.solvers.svm import Solution, Solver
 from fairstakes.solvers.svm_rows import sum_by
 from fairstakes.solvers.svm_terms import Terms
+from fairstakes.solvers.svm_working_set import Solution, Solver
 
 Penalty = Literal["absolute", "squared"]
 DEFAULT_POINTS = 20
