@@ -1,4 +1,4 @@
-"""Every error that fairstakes raises on purpose. A message names the place, the cause and the mend."""
+"""Every error that fairstakes raises on purpose. A message names the place, the cause and the fix."""
 
 
 class FairstakesError(Exception):

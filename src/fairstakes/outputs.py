@@ -1,18 +1,24 @@
-"""Writing files so that a failure, or a kill, never leaves one half written or replaces an input."""
+"""Writing files so that no failure leaves one half written, mixes two runs' files or replaces an input."""
 
+import errno
 import os
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from fairstakes.errors import FairstakesError, InputError
 
 # What a spreadsheet would run as a formula when a text cell starts with it.
 FORMULA_START = r"^([=+\-@\t\r])"
+# A run holds its folder's lock only while it renames files, so this is a long wait.
+LOCK_SECONDS = 30.0
+# Windows' codes for a file that another program has open or has locked.
+_IN_USE_ON_WINDOWS = (32, 33)
 
 
 def check_not_inputs(targets: Sequence[Path], inputs: Iterable[Path]) -> None:
+    """Refuse a target that is one of the inputs, under any name."""
     for source in inputs:
         for target in targets:
             if target.exists() and source.exists() and target.samefile(source):
@@ -23,7 +29,7 @@ def check_not_inputs(targets: Sequence[Path], inputs: Iterable[Path]) -> None:
 
 @contextmanager
 def replacing(targets: Sequence[Path], inputs: Iterable[Path] = ()) -> Iterator[list[Path]]:
-    """Yield a draft path for each target. The drafts take the targets' places once all are written."""
+    """Yield a draft path for each target. Once all are written, all the targets are replaced, or none."""
     check_not_inputs(targets, inputs)
     for target in targets:
         if target.exists() and not target.is_file():
@@ -38,14 +44,68 @@ def replacing(targets: Sequence[Path], inputs: Iterable[Path] = ()) -> Iterator[
         for draft in drafts:
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
+        if len(targets) == 1:
+            drafts[0].replace(targets[0])
+        else:
+            with _folder_lock(targets[0].parent):
+                _replace_together(drafts, targets)
+    except OSError as error:
+        named = (
+            target
+            for draft, target in zip(drafts, targets, strict=True)
+            if str(error.filename) in (str(draft), str(target))
+        )
+        place = next(named, targets[0] if len(targets) == 1 else targets[0].parent)
+        raise FairstakesError(f"Could not write to {place}: {_cause_and_fix(error)}") from error
+    finally:
+        _remove(drafts)
+
+
+@contextmanager
+def _folder_lock(folder: Path) -> Iterator[None]:
+    from filelock import SoftFileLock, Timeout
+
+    # This kind of lock leaves no file behind, and works between users and on network drives.
+    path = folder / ".fairstakes.lock"
+    try:
+        with SoftFileLock(path, timeout=LOCK_SECONDS):
+            yield
+    except Timeout:
+        raise FairstakesError(
+            f"Another run is saving to {folder}. Wait for it, or choose another --out. "
+            f"If no other is running, delete {path}."
+        ) from None
+
+
+def _replace_together(drafts: Sequence[Path], targets: Sequence[Path]) -> None:
+    """All earlier files are moved aside first, so that not even a kill leaves them beside new ones."""
+    earlier = [draft.with_suffix(".earlier") for draft in drafts]
+    with ExitStack() as undo:
+        for target, aside in zip(targets, earlier, strict=True):
+            if target.exists():
+                target.replace(aside)
+                undo.callback(aside.replace, target)
         for draft, target in zip(drafts, targets, strict=True):
             draft.replace(target)
-    except OSError as error:
-        raise FairstakesError(
-            f"Could not write to {targets[0].parent}: {error.strerror or error}. "
-            "Free some space, or choose another --out."
-        ) from error
-    finally:
-        for draft in drafts:
-            if draft.exists():
-                draft.unlink()
+            undo.callback(target.unlink)
+        undo.pop_all()
+    _remove(earlier)
+
+
+def _remove(paths: Iterable[Path]) -> None:
+    for path in paths:
+        with suppress(OSError):
+            path.unlink()
+
+
+def _cause_and_fix(error: OSError) -> str:
+    if error.errno in (errno.EBUSY, errno.ETXTBSY) or getattr(error, "winerror", None) in _IN_USE_ON_WINDOWS:
+        return "another program has it open. Close it there, or choose another --out."
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        fix = "Free some space, or choose"
+    elif isinstance(error, PermissionError):
+        # Windows gives this same error for replacing a file that is open.
+        fix = "Close any program that has it open and check its permissions, or choose"
+    else:
+        fix = "Choose"
+    return f"{str(error.strerror or error).rstrip('.')}. {fix} another --out."
