@@ -51,6 +51,14 @@ def test_groups_at_the_edges_of_their_type(values):
         ["a", None, "b"],
         ["a", np.nan, "b"],
         np.array([1, np.nan, 2]),
+        np.array(["a", np.nan, "b"]),
+        np.array([b"a", np.nan, b"b"]),
+        np.array(["a", np.nan, "b"]).tolist(),
+        np.array([("a", 1), ("a", np.nan), ("b", 1)]),
+        np.array(["a", pd.NA, "b"]).astype(str),
+        np.array(["a", np.nan, "b"], dtype=np.dtypes.StringDType(na_object=np.nan)),
+        np.array(["2020", "NaT", "2021"], dtype="datetime64[ns]"),
+        pd.Series(np.array(["a", np.nan, "b"])),
         pd.Series(["a", None, "b"]),
         pd.Series([1, pd.NA, 2], dtype="Int64"),
         pd.Categorical(["a", None, "b"]),
@@ -74,6 +82,28 @@ def test_crossed_groups_stay_apart(container):
     groups = as_groups(container(rows))
     assert groups.names == tuple(sorted(set(rows)))
     assert [groups.names[code] for code in groups.codes] == rows
+
+
+def test_words_that_only_resemble_a_missing_value_are_groups():
+    assert as_groups(np.array(["Nan", "None", "na"])).names == ("Nan", "None", "na")
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        [0, 1],
+        [0.5, 0.1],
+        np.float32([0.5, 0.1]),
+        ["no", "yes"],
+        [True, False],
+        np.array([0, 1], "M8[s]").astype("M8[ns]"),
+    ],
+)
+def test_a_numpy_scalar_names_a_label_as_its_plain_value_does(y):
+    y = np.array(y)
+    labels = as_labels(y, y[1])
+    assert labels.favourable.tolist() == as_labels_among(y, labels.classes).tolist() == [False, True]
+    assert as_labels(y[:1], y[1], at_least=1).classes.dtype == labels.classes.dtype
 
 
 def test_categories_keep_their_order_and_unused_ones_are_no_groups():

@@ -13,6 +13,9 @@ from fairstakes.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+# What a missing value becomes when NumPy or pandas turns its column into text. "None" can be a real label.
+MISSING_AS_TEXT = frozenset({"nan", "<NA>", "NaT", b"nan"})
+
 
 @dataclass(frozen=True)
 class Groups:
@@ -22,6 +25,7 @@ class Groups:
     names: tuple[Hashable, ...]
 
     def sums(self, values: Floats) -> Floats:
+        """Each group's total of a value for each row."""
         return np.asarray(np.bincount(self.codes, values, len(self.names)), dtype=np.float64)
 
     def members(self) -> list[Ints]:
@@ -88,6 +92,7 @@ def as_labels(y: Any, pos_label: Hashable | None, name: str = "y", *, at_least: 
     With `at_least=1` either may be absent; an absent unfavourable label is then left out of `classes`.
     """
     codes, labels = _factorise(y, name)
+    pos_label = plain_label(pos_label)
     if not at_least <= len(labels) <= 2:
         found = "one class" if len(labels) == 1 else f"{len(labels)} classes"
         raise InputError(f"{name} holds {found}. Only binary classification is supported: give two labels.")
@@ -115,6 +120,16 @@ def as_labels_among(y: Any, classes: NDArray[Any], name: str = "y") -> Bools:
     return np.array([label == known[-1] for label in labels], dtype=bool)[codes]
 
 
+def plain_label(label: Any) -> Any:
+    """A label with any NumPy scalar in it turned into the Python value that it stands for."""
+    if isinstance(label, tuple):
+        return tuple(map(plain_label, label))
+    if isinstance(label, np.datetime64):
+        # In nanoseconds, `item` would give a whole number.
+        return label.astype("datetime64[us]").item()
+    return label.item() if isinstance(label, np.generic) else label
+
+
 def _factorise(column: Any, name: str) -> tuple[Ints, list[Any]]:
     """The distinct labels in order, and each row's position among them."""
     column = unwrapped(column)
@@ -129,7 +144,24 @@ def _factorise(column: Any, name: str) -> tuple[Ints, list[Any]]:
             seen = np.bincount(offsets) > 0 if most - least > 1 else np.ones(most - least + 1, dtype=bool)
             codes = offsets if seen.all() else (np.cumsum(seen) - 1)[offsets]
             return codes, (np.flatnonzero(seen) + least).astype(column.dtype).tolist()
-    return _factorise_text(np.ascontiguousarray(column)) if kind in "SU" else _factorise_any(column, name)
+    codes, labels = (
+        _factorise_text(np.ascontiguousarray(column)) if kind in "SU" else _factorise_any(column, name)
+    )
+    blanks = [k for k, label in enumerate(labels) if _is_missing(label)]
+    if (missing := np.isin(codes, [-1, *blanks]) if blanks else codes < 0).any():
+        raise InputError(
+            f"{name} is missing in {missing.sum()} rows, first at position {missing.argmax()}. "
+            "Drop those rows, or give them a label of their own, such as 'unknown'."
+        )
+    return codes, labels
+
+
+def _is_missing(label: Any) -> bool:
+    if not isinstance(label, tuple):
+        return label in MISSING_AS_TEXT
+    import pandas as pd
+
+    return any(_is_missing(part) or pd.isna(part) for part in label)
 
 
 def _factorise_text(column: NDArray[Any]) -> tuple[Ints, list[Any]]:
@@ -150,15 +182,4 @@ def _factorise_any(column: Any, name: str) -> tuple[Ints, list[Any]]:
         codes, found = pd.factorize(column, sort=True)
     except TypeError as error:
         raise InputError(f"{name} must hold one plain label in each row: {error}.") from None
-    labels = [label.item() if isinstance(label, np.generic) else label for label in found.tolist()]
-    missing = codes < 0
-    if partial := [
-        k for k, label in enumerate(labels) if isinstance(label, tuple) and any(map(pd.isna, label))
-    ]:
-        missing |= np.isin(codes, partial)
-    if missing.any():
-        raise InputError(
-            f"{name} is missing in {missing.sum()} rows, first at position {missing.argmax()}. "
-            "Drop those rows, or give them a label of their own."
-        )
-    return codes, labels
+    return codes, [plain_label(label) for label in found]

@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,8 @@ import pytest
 import sklearn
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV, cross_validate
 
 from fairstakes import FairThresholds, InputError, audit
 from tests.parity.test_thresholds import applicants
@@ -21,7 +23,7 @@ def test_labels_come_back_as_given(labels):
     predicted = model.predict(scores, **rows)
     assert predicted.dtype == named.dtype
     assert (predicted == np.array(labels)[plain.predict(scores, **rows)]).all()
-    assert model.classes_.tolist() == list(labels)
+    assert model.classes_.tolist() == sorted(labels)
     assert model.score(scores, named, sensitive_features=group) == pytest.approx(plain.rule_.accuracy)
 
 
@@ -62,6 +64,38 @@ def test_groups_are_routed_through_a_grid_search():
         search = GridSearchCV(FairThresholds(), {"tolerance": [0, 1]}, cv=3, error_score="raise")
         search.fit(scores[:, None], y, sensitive_features=group)
     assert search.best_params_ == {"tolerance": 1}
+
+
+@pytest.mark.parametrize("labels", [("denied", "approved"), ("bad", "good")])
+def test_columns_and_signs_follow_scikit_learns_order_of_classes(labels):
+    scores, y, group = applicants()
+    named, groups = np.array(labels)[y], {"sensitive_features": group}
+    plain = FairThresholds().fit(scores, y, **groups)
+    model = FairThresholds(pos_label=labels[1]).fit(scores, named, **groups)
+    for method in (
+        lambda m: m.predict_proba(scores, **groups)[:, 1],
+        lambda m: m.decision_function(scores, **groups),
+    ):
+        assert roc_auc_score(named, method(model)) == pytest.approx(roc_auc_score(y, method(plain)))
+        assert roc_auc_score(named, method(model)) > 0.7
+
+
+@pytest.mark.parametrize(
+    ("routing", "scoring"),
+    [(False, None), (False, "accuracy"), (True, "roc_auc"), (True, ["accuracy", "f1"])],
+)
+def test_a_search_that_cannot_pass_the_groups_stops_and_says_how(routing, scoring):
+    scores, y, group = applicants()
+    search = GridSearchCV(FairThresholds(), {"tolerance": [0, 1]}, scoring=scoring, refit=False)
+    for run in (
+        search.fit,
+        lambda *data, **params: cross_validate(FairThresholds(), *data, params=params, scoring=scoring),
+    ):
+        with (
+            sklearn.config_context(enable_metadata_routing=routing),
+            warnings.catch_warnings(action="ignore"),pytest.raises(UserWarning, match="enable_metadata_routing=True")
+        ):
+            run(scores[:, None], y, sensitive_features=group)
 
 
 def test_a_rule_that_approves_everyone_warns():

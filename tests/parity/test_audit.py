@@ -183,3 +183,42 @@ def test_crossed_groups_stay_apart():
 def test_bad_input_is_named(change, message):
     with pytest.raises(InputError, match=message):
         audit(**{"y": [0, 1, 0, 1], "decisions": [0, 1, 1, 1], "sensitive_features": list("aabb")} | change)
+
+
+@pytest.mark.parametrize(
+    ("labels", "pos_label"),
+    [((0, 1), None), ((False, True), None), ((-1, 1), None), ((1, 0), np.int64(0)), (("no", "yes"), "yes")],
+)
+def test_without_outcomes_the_audit_gives_what_needs_none(labels, pos_label):
+    y, scores, group = decided()
+    decisions = np.array(labels)[(scores > 0) * 1]
+    result = audit(None, decisions, sensitive_features=group, pos_label=pos_label, scores=scores)
+    assert result["selection_rate"].value == pytest.approx(
+        [(scores[group == k] > 0).mean() for k in range(3)]
+    )
+    whole = audit(y, scores > 0, sensitive_features=group, scores=scores).to_frame()
+    pd.testing.assert_frame_equal(
+        result.to_frame(), whole.filter(regex="count|approved|selection|adverse|standardised")
+    )
+    assert result.notes == ()
+    with pytest.raises(InputError, match="without outcomes"):
+        result.gap("accuracy")
+
+
+def test_without_outcomes_chances_are_read_and_labels_are_never_guessed():
+    groups = {"sensitive_features": list("aabb")}
+    assert audit(None, [0.5, 1, 0, 0.5], **groups).gap() == 0.5
+    with pytest.raises(InputError, match="pos_label="):
+        audit(None, ["yes", "no", "no", "no"], **groups)
+    with pytest.raises(InputError, match="approval probabilities"):
+        audit(None, [1, 2, 2, 2], **groups)
+
+
+def test_numpy_scalars_name_the_reference():
+    crossed = np.array([(0, 0), (0, 1), (0, 1)])
+    assert (
+        repr(audit(None, [1, 0, 1], sensitive_features=crossed, reference=tuple(crossed[0])).reference)
+        == "(0, 0)"
+    )
+    with pytest.raises(InputError, match="reference=0 is not one of"):
+        audit(None, [1, 0, 1], sensitive_features=crossed, reference=crossed[0, 0])

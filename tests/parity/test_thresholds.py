@@ -212,6 +212,7 @@ def test_a_draw_depends_on_the_seed_and_the_id_alone():
     [
         ({}, "Pass ids="),
         ({"ids": np.full(600, np.nan)}, "ids must"),
+        ({"ids": np.array(["a", np.nan] * 300)}, "none missing"),
         ({"ids": range(600), "seed": None}, "seed"),
     ],
 )

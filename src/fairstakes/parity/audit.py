@@ -5,22 +5,19 @@ audited a batch at a time. Intervals rest on Kish's effective size `(Σ weight)�
 weights changes nothing, and heavy survey weights do not pass for more evidence.
 """
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fairstakes.arrays import Bools, Floats, as_floats, as_probabilities, as_weights, check_aligned, ratio
 from fairstakes.errors import InputError
-from fairstakes.groups import Groups, Labels, as_groups, as_labels, as_labels_among, group_frame
+from fairstakes.groups import Groups, Labels, as_groups, as_labels, as_labels_among, plain_label
+from fairstakes.parity.audit_result import Audit
 from fairstakes.parity.intervals import Estimate, rate_ratio, standardised_difference, wilson
-
-if TYPE_CHECKING:
-    import altair as alt
-    import pandas as pd
 
 # Each rate's numerator and denominator, over true negatives, false positives, false negatives and
 # true positives.
@@ -66,78 +63,6 @@ def tally(favourable: Bools, approved: Floats, groups: Groups, weights: Floats |
     return Tally(sums(refusals, approvals), sums(weights * refusals, weights * approvals))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Audit:
-    """`audit["selection_rate"]` has `.value`, `.low` and `.high`, each in the order of `names`."""
-
-    names: tuple[Hashable, ...]
-    reference: Hashable
-    confidence: float
-    # The rates' denominators: count, positives, negatives and approved.
-    counts: Mapping[str, Floats]
-    estimates: Mapping[str, Estimate]
-
-    def __getitem__(self, measure: str) -> Estimate:
-        if measure not in self.estimates:
-            raise InputError(f"There is no measure {measure!r}. Choose one of {list(self.estimates)}.")
-        return self.estimates[measure]
-
-    def gap(self, measure: str = "selection_rate") -> float:
-        """The largest difference between two groups. It is NaN if the measure is undefined for any."""
-        return float(np.ptp(self[measure].value[self.counts["count"] > 0]))
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        notes, people, approved = [], self.counts["count"], self.counts["approved"]
-        if not approved.any() or (approved == people).all():
-            whom = "Everyone" if approved.any() else "Nobody"
-            notes.append(f"{whom} is approved, so equal rates say nothing about fairness.")
-        elif not approved[self.names.index(self.reference)]:
-            notes.append(f"Nobody in {self.reference!r} is approved, so ratios to that group are undefined.")
-        for count, lack in (
-            ("positives", "no favourable outcomes, so true positive and false negative rates are"),
-            ("negatives", "no unfavourable outcomes, so false positive rates are"),
-            ("approved", "nobody approved, so precision is"),
-        ):
-            if names := [self.names[k] for k in np.flatnonzero(self.counts[count] == 0)]:
-                notes.append(f"The groups {names} have {lack} undefined there.")
-        return tuple(notes)
-
-    def to_frame(self) -> "pd.DataFrame":
-        """A row a group: the counts, then each measure followed by its `_low` and `_high` limits."""
-        columns = dict(self.counts)
-        for name, estimate in self.estimates.items():
-            columns |= {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
-        return group_frame(self.names, columns)
-
-    def plot(self, measure: str = "selection_rate") -> "alt.TopLevelMixin":
-        from fairstakes.charts.basic import bars
-
-        estimate = self[measure]
-        rows = [
-            {"group": str(name), "value": value, "low": low, "high": high}
-            for name, value, low, high in zip(
-                self.names, estimate.value, estimate.low, estimate.high, strict=True
-            )
-            if not np.isnan(value)
-        ]
-        title = f"{measure.replace('_', ' ').capitalize()}, with its {100 * self.confidence:g}% interval"
-        return bars(rows, label="group", value="value", value_title=title, low="low", high="high")
-
-    def __repr__(self) -> str:
-        columns = {
-            name: [f"{count:,.10g}" for count in counts.round(2)] for name, counts in self.counts.items()
-        }
-        for name, estimate in self.estimates.items():
-            columns[name] = [
-                "undefined" if np.isnan(value) else f"{value:.3f} [{low:.3f}, {high:.3f}]"
-                for value, low, high in zip(estimate.value, estimate.low, estimate.high, strict=True)
-            ]
-        heading = f"Audit against {self.reference!r}, with {100 * self.confidence:g}% intervals"
-        table = group_frame(self.names, columns).T.to_string(line_width=120)
-        return "\n".join([heading, table, *self.notes])
-
-
 def audit(
     y: Any,
     decisions: Any,
@@ -149,9 +74,41 @@ def audit(
     scores: ArrayLike | None = None,
     confidence: float = 0.95,
 ) -> Audit:
-    """Audit decisions, given as labels of `y` or as approval probabilities, against the largest group.
+    """Measure any decisions by group: rates, adverse impact ratios and their intervals.
 
-    The standardised mean difference is of `scores`, or of the decisions when there are none.
+    Parameters
+    ----------
+    y : array-like of shape (n,), or None
+        The outcomes, as two labels. With None, the audit leaves out the rates that need them.
+    decisions : array-like of shape (n,)
+        Labels like those of `y`, or approval probabilities.
+    sensitive_features : array-like of shape (n,) or (n, k)
+        Each row's group. Several columns are crossed.
+    sample_weight : array-like of shape (n,), optional
+        Sampling weights. For intervals, a sample counts as `(Σ weight)² / Σ weight²` rows.
+    reference : label, optional
+        The group with which the others are compared. By default, the largest.
+    pos_label : label, optional
+        The favourable label. It may be left out only for 0/1, ±1 and booleans.
+    scores : array-like of shape (n,), optional
+        What the standardised mean difference compares. By default, the decisions.
+    confidence : float, default=0.95
+        The level of the two-sided intervals.
+
+    Returns
+    -------
+    Audit
+        Each measure by group, with `gap()`, `to_frame()` and `plot()`. There is no pass mark.
+
+    Examples
+    --------
+    >>> import fairstakes as fs
+    >>> decisions, group = [1] * 30 + [0] * 30 + [1] * 10 + [0] * 30, ["a"] * 60 + ["b"] * 40
+    >>> result = fs.audit(None, decisions, sensitive_features=group)
+    >>> result["selection_rate"].value
+    array([0.5 , 0.25])
+    >>> result["adverse_impact_ratio"].high.round(2)
+    array([1.  , 0.87])
     """
     check_aligned(
         y=y,
@@ -160,21 +117,31 @@ def audit(
         sample_weight=sample_weight,
         scores=scores,
     )
-    labels, groups = as_labels(y, pos_label, at_least=1), as_groups(sensitive_features)
+    groups = as_groups(sensitive_features)
+    if y is None:
+        favourable, approved = np.zeros(len(groups.codes), bool), _approvals_alone(decisions, pos_label)
+    else:
+        labels = as_labels(y, pos_label, at_least=1)
+        favourable, approved = labels.favourable, _approvals(decisions, labels)
     weights = None if sample_weight is None else as_weights(sample_weight, len(groups.codes))
-    counted = tally(labels.favourable, _approvals(decisions, labels), groups, weights)
+    counted = tally(favourable, approved, groups, weights)
     people = counted.counts.sum(axis=(1, 2))
     if np.count_nonzero(people) < 2:
         raise InputError("sample_weight leaves only one group. Fairness compares at least two groups.")
-    if scores is None:
-        return audit_tally(counted, groups.names, reference=reference, confidence=confidence)
-    score = as_floats(scores, "scores", (None,))
-    # Measured from one of their own, constant scores have a variance of exactly 0.
-    score, weight = score - score[0], 1.0 if weights is None else weights
-    means = ratio(groups.sums(weight * score), people)
-    variances = ratio(groups.sums(weight * (score - means[groups.codes]) ** 2), people)
+    moments = None
+    if scores is not None:
+        score = as_floats(scores, "scores", (None,))
+        # Subtracting the first score gives constant scores a variance of exactly 0.
+        score, weight = score - score[0], 1.0 if weights is None else weights
+        means = ratio(groups.sums(weight * score), people)
+        moments = means, ratio(groups.sums(weight * (score - means[groups.codes]) ** 2), people)
     return audit_tally(
-        counted, groups.names, reference=reference, confidence=confidence, moments=(means, variances)
+        counted,
+        groups.names,
+        reference=reference,
+        confidence=confidence,
+        moments=moments,
+        outcomes=y is not None,
     )
 
 
@@ -185,8 +152,14 @@ def audit_tally(
     reference: Hashable | None = None,
     confidence: float = 0.95,
     moments: tuple[Floats, Floats] | None = None,
+    outcomes: bool = True,
 ) -> Audit:
-    """The audit of a tally. `moments` holds each group's mean and variance of the scores."""
+    """The audit of a tally.
+
+    `moments` holds each group's mean and variance of the scores. With `outcomes=False`, the tally's outcomes
+    are placeholders, and what depends on them is left out.
+    """
+    reference = plain_label(reference)
     if not 0 < as_floats(confidence, "confidence", ()) < 1:
         raise InputError(f"confidence is {confidence}, but must lie between 0 and 1, such as 0.95.")
     z = NormalDist().inv_cdf((1 + confidence) / 2)
@@ -205,11 +178,22 @@ def audit_tally(
     estimates = {name: Estimate(rates.value[k], rates.low[k], rates.high[k]) for k, name in enumerate(_RATES)}
     selection = estimates["selection_rate"]
     means, variances = moments or (selection.value, selection.value * (1 - selection.value))
+    if not outcomes:
+        counts = {name: counts[name] for name in ("count", "approved")}
+        estimates = {"selection_rate": selection}
     estimates["adverse_impact_ratio"] = rate_ratio(selection, base)
     estimates["standardised_mean_difference"] = standardised_difference(
         means, variances, counts["count"], sizes[0], base, z
     )
     return Audit(names, names[base], float(confidence), counts, estimates)
+
+
+def _approvals_alone(decisions: Any, pos_label: Hashable | None) -> Floats:
+    """Without outcomes, decisions are probabilities unless they are plainly labels."""
+    values = np.asarray(decisions)
+    if pos_label in (None, 1) and values.dtype.kind in "biuf" and not np.isin(values, (-1, 1)).all():
+        return as_probabilities(decisions, "decisions")
+    return as_labels(decisions, pos_label, "decisions", at_least=1).favourable.astype(float)
 
 
 def _approvals(decisions: Any, labels: Labels) -> Floats:

@@ -10,6 +10,7 @@ import numpy as np
 
 from fairstakes.arrays import Bools, Floats
 from fairstakes.errors import InputError
+from fairstakes.groups import MISSING_AS_TEXT
 from fairstakes.parity.roc import Hull
 
 
@@ -61,8 +62,10 @@ def draw(chances: Floats, ids: Any, seed: int) -> Bools:
     """Who is approved. A draw is the first 53 bits of SHA-256 of "seed:id", so anyone can check it."""
     approved, in_lottery = chances == 1, np.flatnonzero((chances > 0) & (chances < 1))
     names = np.asarray(ids, dtype=object)
-    if names.shape != chances.shape or not all(
-        issubclass(t, str | int | np.integer) for t in set(map(type, names))
+    if (
+        names.shape != chances.shape
+        or not all(issubclass(t, str | int | np.integer) for t in set(map(type, names)))
+        or not MISSING_AS_TEXT.isdisjoint(names)
     ):
         raise InputError("ids must be one column of whole numbers or text, with none missing.")
     digests = b"".join(hashlib.sha256(f"{seed}:{name}".encode()).digest()[:8] for name in names[in_lottery])

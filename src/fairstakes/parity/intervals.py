@@ -9,7 +9,13 @@ from fairstakes.arrays import Floats, ratio
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """A figure for each group, with its interval. All three are NaN where it is undefined."""
+    """A figure for each group, with its interval.
+
+    Attributes
+    ----------
+    value, low, high : ndarray
+        The figure and its two limits. All three are NaN where it is undefined.
+    """
 
     value: Floats
     low: Floats
@@ -19,11 +25,11 @@ class Estimate:
 def wilson(rate: Floats, size: Floats, z: float) -> Estimate:
     """Wilson's score interval, which keeps its width at rates of 0 and 1."""
     prior = z**2 / size
-    spread = np.sqrt(prior * (rate * (1 - rate) + prior / 4))
+    half_width = np.sqrt(prior * (rate * (1 - rate) + prior / 4))
 
     def lower(share: Floats) -> Floats:
         # The smaller root as a quotient, which is exactly 0 at a share of 0.
-        return np.asarray(share**2 / (share + prior / 2 + spread))
+        return np.asarray(share**2 / (share + prior / 2 + half_width))
 
     return Estimate(rate, np.minimum(lower(rate), rate), np.maximum(1 - lower(1 - rate), rate))
 
@@ -52,7 +58,7 @@ def standardised_difference(
     squares = people * variances
     pooled = ratio(squares + squares[reference], people + people[reference])
     value = ratio(means - means[reference], np.sqrt(pooled))
-    # A small group can show no spread by chance, so none is credited with less than the pooled one.
+    # A small group can show no variance by chance, so each is given at least the pooled variance.
     noise = np.maximum(ratio(variances, pooled), 1) / size
     base_noise = np.maximum(ratio(variances[[reference]], pooled), 1) / size[reference]
     error = np.sqrt(noise + base_noise + value**2 / (2 * (size + size[reference])))
