@@ -28,7 +28,7 @@ from tests.study.lenders import study
         ({"groups": {"shrinkage": 1, "components": 2}}, "shrinkage and components are alternatives"),
         ({"data": {"holdout": 25}}, "data.holdout: should be less than 1"),
         ({"scorecard": {"points": {"height": 1}}}, "scorecard.points: 'height' is not a feature"),
-        ({"welfare": {"income": "income"}}, "welfare.loan: is required"),
+        ({"welfare": {"income": "income"}}, "needs both income and loan"),
     ],
 )
 def test_a_mistake_names_its_place_and_cause(tables, message):
