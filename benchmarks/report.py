@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness import Row, timed
-from fairstakes.report.figures import chart
 from fairstakes.report.page import render
+from fairstakes.report.plots import chart
 from tests.report.simulated import simulated
 
 MOST_MEGABYTES = 3

@@ -8,13 +8,13 @@ from pathlib import Path
 import platformdirs
 import pytest
 import vl_convert
+from fairstakes.report.rules import targets_that_choose
+from fairstakes.report.vega import vega_script
 
 from fairstakes.errors import InputError
 from fairstakes.report.document import Document, Finding
-from fairstakes.report.figures import FIGURES, chart
 from fairstakes.report.page import render
-from fairstakes.report.rules import targets_that_choose
-from fairstakes.report.vega import vega_script
+from fairstakes.report.plots import FIGURES, chart
 from fairstakes.study.study import Study
 from tests.charts.scene import drawn
 from tests.report.simulated import simulated

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fairstakes.charts.rows import NamedRows, pixels
+from fairstakes.charts.labels import NamedRows, pixels
 from fairstakes.charts.style import INK, MUTED, Spec, from_zero, number
 
 _BAR = 12

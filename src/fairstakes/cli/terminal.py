@@ -3,10 +3,14 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
 
 import typer
 
 from fairstakes.errors import FairstakesError
+
+if TYPE_CHECKING:
+    from fairstakes.report.document import Document
 
 _MISTAKE, _INTERRUPTED = 2, 130
 
@@ -20,6 +24,12 @@ def say(text: str, style: str = "", *, stderr: bool = False) -> None:
     plain = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
     plain = plain.encode(console.encoding, "replace").decode(console.encoding)
     console.print(Text(plain, style), soft_wrap=not console.is_terminal, width=min(console.width, 110))
+
+
+def show_verdict(document: "Document") -> None:
+    """Print what the first screen of the report says."""
+    for line in [*document.verdict, *(finding.text for finding in document.findings)]:
+        say(line)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from fairstakes.arrays import Bools, Floats
-from fairstakes.charts.fair_set import fair_set_chart
+from fairstakes.charts.rule_plane import fair_set_chart
 from fairstakes.charts.style import Chart
 from fairstakes.effort.class_f import ClassF
 from fairstakes.effort.discrepancies import Discrepancy

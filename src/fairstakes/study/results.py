@@ -64,7 +64,7 @@ class Results:
 
     def plot(self, name: str = "trade-off") -> "Chart":
         """One of the report's charts."""
-        from fairstakes.report.figures import chart
+        from fairstakes.report.plots import chart
 
         return chart(self.document, name)
 

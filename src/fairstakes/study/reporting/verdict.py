@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairstakes.report.document import Document, Rule
-from fairstakes.report.numbers import count, fixed, like
+from fairstakes.report.formats import count, fixed, like
 
 _MOST_NAMES = 5
 

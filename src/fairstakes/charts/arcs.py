@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from graphlib import TopologicalSorter
 from typing import NamedTuple
 
-from fairstakes.charts.rows import NamedRows, pixels
+from fairstakes.charts.labels import NamedRows, pixels
 from fairstakes.charts.style import INK, MUTED, Spec
 
 _RAISES, _LOWERS = "Raises", "Lowers"

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 
 from fairstakes.charts.style import ROUNDING
-from fairstakes.report.document import SMALLEST_CELL
+from fairstakes.schema import SMALLEST_CELL
 
 MISSING = "–"
 FEW = f"fewer than {SMALLEST_CELL}"

@@ -1,6 +1,6 @@
 import pytest
 
-from fairstakes.report.numbers import between, count, fixed, like, percent
+from fairstakes.report.formats import between, count, fixed, like, percent
 
 
 @pytest.mark.parametrize(
