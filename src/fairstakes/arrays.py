@@ -50,6 +50,17 @@ def as_weights(sample_weight: ArrayLike | None, rows: int) -> Floats:
     return weights
 
 
+def as_scores(scores: Any) -> Floats:
+    """One score a row, which a scikit-learn pipeline passes as a matrix of one column."""
+    shape = tuple(getattr(scores, "shape", ()))
+    if len(shape) == 2 and shape[1] != 1:
+        raise InputError(
+            f"scores has {shape[1]} columns, but must be one score a row. "
+            "From predict_proba, pass the favourable label's column."
+        )
+    return as_floats(scores, "scores", (None, 1) if len(shape) == 2 else (None,)).ravel()
+
+
 def as_probabilities(values: ArrayLike, name: str, shape: tuple[int | None, ...] = (None,)) -> Floats:
     array = as_floats(values, name, shape)
     if array.size and (array.min() < 0 or array.max() > 1):

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -31,8 +32,9 @@ class Groups:
     def members(self) -> list[Ints]:
         """Each group's rows, in their order."""
         # NumPy sorts one- and two-byte integers in linear time.
-        order = np.argsort(self.codes.astype(np.min_scalar_type(len(self.names))), kind="stable")
-        return np.split(order, np.cumsum(np.bincount(self.codes, minlength=len(self.names)))[:-1])
+        order = self.codes.astype(np.min_scalar_type(len(self.names))).argsort(kind="stable")
+        ends = np.bincount(self.codes, minlength=len(self.names)).cumsum().tolist()
+        return [order[start:end] for start, end in pairwise([0, *ends])]
 
     def codes_among(self, known: tuple[Hashable, ...]) -> Ints:
         """The same rows, as positions among the groups that were seen in fitting."""

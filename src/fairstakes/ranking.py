@@ -60,7 +60,7 @@ class Ranking:
         left = (nearest if abs(nearest - budget) <= ROUNDING * budget else budget) - ahead
         served = (left[1:] >= 0) & (left[:-1] > 0)
         chances = np.divide(left[:-1], people, out=served.astype(float), where=(left[:-1] > 0) & ~served)
-        return np.minimum(chances, 1)[::-1][self.levels]
+        return np.asarray(np.minimum(chances, 1)[::-1][self.levels])
 
     def cut_off(self, approval_rate: float) -> float:
         """The score above which the share of people is nearest the rate. Of two as near, the lower."""

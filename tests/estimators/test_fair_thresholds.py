@@ -93,7 +93,8 @@ def test_a_search_that_cannot_pass_the_groups_stops_and_says_how(routing, scorin
     ):
         with (
             sklearn.config_context(enable_metadata_routing=routing),
-            warnings.catch_warnings(action="ignore"),pytest.raises(UserWarning, match="enable_metadata_routing=True")
+            warnings.catch_warnings(action="ignore"),
+            pytest.raises(UserWarning, match="enable_metadata_routing=True"),
         ):
             run(scores[:, None], y, sensitive_features=group)
 

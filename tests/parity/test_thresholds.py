@@ -108,8 +108,10 @@ def test_whole_weights_equal_repeated_rows_in_any_order(constraint):
     assert weighted.cut_offs == repeated.cut_offs
 
 
-@pytest.mark.parametrize("constraint", CONSTRAINTS)
-def test_weights_as_uneven_as_membership_probabilities(constraint):
+@pytest.mark.parametrize(
+    ("constraint", "tolerance"), [*((name, 0) for name in CONSTRAINTS), ("equalized_odds", 0.01)]
+)
+def test_weights_as_uneven_as_membership_probabilities(constraint, tolerance):
     # Sliver triangles, corners repeated by rounding, a vanishing outcome, and all but flat or upright edges.
     hard = [(8, 1703), (8, 6020), (12, 1645), (12, 65), (12, 738), (8, 1696), (12, 12754), (8, 13722)]
     seeds = range(60 * SWEEP)
@@ -117,17 +119,57 @@ def test_weights_as_uneven_as_membership_probabilities(constraint):
         scores, y, group = applicants(seed, 20, 2 + seed % 7)
         weights = np.random.default_rng(seed).lognormal(0, spread, 20)
         rule = fit_thresholds(
-            scores, y, sensitive_features=group, constraint=constraint, sample_weight=weights
+            scores,
+            y,
+            sensitive_features=group,
+            constraint=constraint,
+            tolerance=tolerance,
+            sample_weight=weights,
         )
         approved = rule.approval_probability(scores, group)
-        assert max(np.ptp(rates @ approved) for rates in rate_rows(constraint, y, group, weights)) <= 1e-9
         assert (
-            rule.cost <= least_cost(scores, y, group, weights / weights.sum(), constraint, 0, (1, 1)) + 1e-6
+            max(np.ptp(rates @ approved) for rates in rate_rows(constraint, y, group, weights))
+            <= tolerance + 1e-9
+        )
+        assert (
+            rule.cost
+            <= least_cost(scores, y, group, weights / weights.sum(), constraint, tolerance, (1, 1)) + 1e-6
         )
         implied = implied_weights(
             rule.margins(scores, group), y, utility=LinearUtility(1), sample_weight=weights
         )
         assert implied.match(approved)
+
+
+@pytest.mark.parametrize("constraint", CONSTRAINTS)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_large_table_of_tied_scores_equals_its_counts(constraint, weighted):
+    scores, y, group = applicants(rows=6000)
+    scores, weights = (2 * scores).round(), (np.arange(6000) % 5 if weighted else None)
+    counts = pd.Series(1 if weights is None else weights, range(6000)).groupby([scores, y, group]).sum()
+    columns = [counts.index.get_level_values(k).to_numpy() for k in range(3)]
+    rule = fit_thresholds(scores, y, sensitive_features=group, constraint=constraint, sample_weight=weights)
+    assert rule.cost == pytest.approx(
+        least_cost(*columns, counts.to_numpy(), constraint, 0, (1, 1)), abs=1e-9
+    )
+    approved = rule.approval_probability(scores, group)
+    assert rule.cost == pytest.approx(np.average(abs(y - approved), weights=weights))
+
+
+@pytest.mark.parametrize("constraint", CONSTRAINTS)
+@pytest.mark.parametrize("tolerance", [0, 0.05])
+def test_many_groups_are_as_cheap_as_a_program_over_people(constraint, tolerance):
+    for seed in range(SWEEP):
+        scores, y, group = applicants(seed, 720, 36)
+        rule = fit_thresholds(scores, y, sensitive_features=group, constraint=constraint, tolerance=tolerance)
+        least = least_cost(scores, y, group, np.ones(720), constraint, tolerance, (1, 1))
+        assert rule.cost == pytest.approx(least, abs=1e-9)
+
+
+def test_a_weightless_bad_outcome_at_the_top_does_not_stop_a_group_being_approved():
+    scores, y, group = [3, 2, 1, 3, 2, 1], [0, 1, 0, 1, 0, 1], [0, 0, 0, 1, 1, 1]
+    rule = fit_thresholds(scores, y, sensitive_features=group, sample_weight=[1e-18, 1, 1, 0.1, 2, 0.9])
+    assert rule.to_frame().true_positive_rate.tolist() == pytest.approx([0.1, 0.1])
 
 
 def test_soft_labels_make_every_score_a_corner():

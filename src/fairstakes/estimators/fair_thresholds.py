@@ -12,7 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 from fairstakes.arrays import Floats, as_weights, check_aligned
 from fairstakes.errors import InputError
 from fairstakes.groups import as_labels_among
-from fairstakes.parity.thresholds import Constraint, ThresholdFrontier, fit_thresholds
+from fairstakes.parity.threshold_rule import Constraint, ThresholdFrontier
+from fairstakes.parity.thresholds import fit_thresholds
 
 _NO_GROUPS = "sensitive_features is missing, and FairThresholds decides by group"
 

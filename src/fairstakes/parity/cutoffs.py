@@ -3,7 +3,7 @@
 import hashlib
 import math
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -11,26 +11,30 @@ import numpy as np
 from fairstakes.arrays import Bools, Floats
 from fairstakes.errors import InputError
 from fairstakes.groups import MISSING_AS_TEXT
-from fairstakes.parity.roc import Hull
+from fairstakes.parity.roc import Hull, Mix
 
 
 @dataclass(frozen=True)
 class CutOffs:
-    """Rising `thresholds`. A score above k of them is approved with `chances[k]`, which runs from 0 to 1."""
+    """One group's thresholds.
+
+    Attributes
+    ----------
+    thresholds : tuple of float
+        Rising. An infinite one is passed by everyone, or by nobody.
+    chances : tuple of float
+        A score above k of the thresholds is approved with `chances[k]`, which rises from 0 to 1.
+    """
 
     thresholds: tuple[float, ...]
     chances: tuple[float, ...]
 
     @classmethod
-    def of_mix(cls, hull: Hull, mix: Floats) -> "CutOffs":
+    def of_mix(cls, hull: Hull, mix: Mix) -> "CutOffs":
         """The rule that draws one of the hull's cut-offs, each with its share in the mix."""
-        used = np.flatnonzero(mix)[::-1]
-        # Few digits, with no score crossed, so that the printed thresholds are the exact ones.
-        thresholds = tuple(
-            round(cut_off, math.ceil(-math.log10(room))) if room else cut_off
-            for cut_off, room in zip(hull.cut_offs[used].tolist(), hull.room[used].tolist(), strict=True)
-        )
-        return cls(thresholds, (0.0, *np.minimum(np.cumsum(mix[used])[:-1], 1).tolist(), 1.0))
+        corners = list(reversed(mix))
+        chances = (min(chance, 1.0) for chance in accumulate(mix[corner] for corner in corners[:-1]))
+        return cls(tuple(_threshold(hull.scores, hull.passed.item(k)) for k in corners), (0.0, *chances, 1.0))
 
     def margins(self, scores: Floats) -> Floats:
         """The distance above the highest threshold or below the lowest, and 0 in the lottery between them."""
@@ -56,6 +60,16 @@ class CutOffs:
                 ]
                 steps.append(f"{action} {' and '.join(limits) or 'at any score'}")
         return "; ".join(reversed(steps))
+
+
+def _threshold(scores: Floats, passed: int) -> float:
+    """A number that exactly the first `passed` scores exceed. It has few digits, so that it prints exactly."""
+    if passed in (0, len(scores)):
+        return -math.inf if passed else math.inf
+    above, below = scores.item(passed - 1), scores.item(passed)
+    # Halfway between neighbouring floats may round up, which would refuse the higher score.
+    halfway = min(above / 2 + below / 2, math.nextafter(above, -math.inf))
+    return round(halfway, math.ceil(-math.log10(halfway - below))) if halfway > below else below
 
 
 def draw(chances: Floats, ids: Any, seed: int) -> Bools:
