@@ -21,7 +21,7 @@ from .estimators.fair_thresholds import FairThresholds as FairThresholds
 from .estimators.svc import FairLinearSVC as FairLinearSVC
 from .parity.audit import audit as audit
 from .parity.svm import fair_svm_path as fair_svm_path
-from .study.scoring.rule import load_rule as load_rule
+from .production.saved import load_rule as load_rule
 from .study.study import Study as Study
 from .welfare.bands import income_bands as income_bands
 from .welfare.comparison import compare_rules as compare_rules

@@ -15,6 +15,9 @@ def score(
     out: Annotated[Path, Option(metavar="FILE", help="The CSV of decisions to write.")] = Path(
         "decisions.csv"
     ),
+    allow_blanks: Annotated[
+        bool, Option("--allow-blanks", help="Score a file even if it has far more blanks than the study had.")
+    ] = False,
     json: Json = False,
     columns: Columns = None,
     sheet: Sheet = None,
@@ -24,11 +27,10 @@ def score(
 ) -> None:
     """Decide on new applicants with a saved rule."""
     with working() as progress:
-        from fairstakes.study.scoring.decisions import write_decisions
+        from fairstakes.production.decision_file import write_decisions
 
-        counts, cautions = write_decisions(
-            rule, data, out, progress, **reading_options(columns, sheet, encoding, decimal, missing)
-        )
+        reading = reading_options(columns, sheet, encoding, decimal, missing)
+        counts, cautions = write_decisions(rule, data, out, progress, allow_blanks=allow_blanks, **reading)
     approved, refused, unscored = (counts[decision] for decision in ("approve", "refuse", "not scored"))
     if json:
         from json import dumps

@@ -1,60 +1,91 @@
-"""The saved rule: all that is needed to decide on new applicants, as plain JSON."""
+"""The saved rule, and what can be done with it."""
 
-from typing import Any, Literal
+import json
+import warnings
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from fairstakes.rule.inputs import Input
-from fairstakes.rule.levers import Lever
-from fairstakes.rule.model import Rule
-from fairstakes.schema import Finite, Reading, Section
+import pyarrow as pa
 
+from fairstakes.errors import InputError
+from fairstakes.production.contents import Calibration, Promise, RuleContents, SplitPromise
+from fairstakes.production.format_1 import migrated
+from fairstakes.production.scoring import Scoring, open_applicants
+from fairstakes.schema import validated
 
-class Calibration(Section):
-    """`intercept + slope · score` is the log-odds of a favourable outcome, or the expected outcome."""
+if TYPE_CHECKING:
+    import pandas as pd
 
-    gives: Literal["log-odds", "outcome"]
-    intercept: Finite
-    slope: Finite
+__all__ = ["Calibration", "Promise", "SavedRule", "SplitPromise", "load_rule"]
 
-
-class SplitPromise(Section):
-    """What the study found of the rule in one split. The limits are one-sided."""
-
-    name: str
-    groups: list[str]
-    gap: float
-    gap_at_most: float | None
-    approval_ratio: float | None
-    approval_ratio_at_least: float | None
+FORMAT = 2
 
 
-class Promise(Section):
-    """What the study asked of the rule, and what it found."""
+class SavedRule(RuleContents):
+    """A rule that is ready for use. It approves whoever scores above `cut_off`, and reads no group or outcome.
 
-    objective: str
-    discrepancy: str
-    # Such as {"max_drop": 0.01}.
-    targets: dict[str, float]
-    confidence: float | None
-    target_met: bool
-    approval_rate: float
-    # AUC or R², and the standard deviation to which the score is rescaled for its gaps. None in format 1.
-    performance: float | None
-    strength: float | None
-    splits: list[SplitPromise]
+    `load_rule` opens one, and a study's results hold one as `saved_rule`.
+    """
+
+    def __repr__(self) -> str:
+        return f"SavedRule({self.form}, {len(self.features)} features, approves above {self.cut_off:.4g})"
+
+    def score(self, frame: Any, *, allow_blanks: bool = False) -> "pd.DataFrame":
+        """Decide on a table of applicants.
+
+        Parameters
+        ----------
+        frame
+            A pandas, Polars or Arrow frame, or the path of a file. It needs the features' columns and the id.
+        allow_blanks
+            Score the table even if it has far more blanks than the study had.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each row, in order and with its index: `id`, `score`, `probability` (`expected_outcome`
+            for a numeric outcome), `decision`, `reasons` and `problem`.
+
+        Warns
+        -----
+        UserWarning
+            If a column seems to have changed its unit, or rows have labels that the rule does not list.
+        """
+        scoring = Scoring(self, open_applicants(self, frame), allow_blanks=allow_blanks)
+        decisions: pd.DataFrame = pa.Table.from_batches(scoring.batches(), scoring.schema).to_pandas()
+        for caution in scoring.cautions:
+            warnings.warn(caution, stacklevel=2)
+        return decisions.set_axis(frame.index) if hasattr(frame, "set_axis") else decisions
 
 
-class SavedRule(Rule):
-    format: Literal[2] = 2
-    written_by: str
-    form: Literal["linear", "scorecard", "adjusted"]
-    id: str | None
-    reading: Reading
-    # By the name of a column that a feature reads as a number.
-    inputs: dict[str, Input]
-    calibration: Calibration
-    promise: Promise
-    fingerprint: str
-    # By numeric feature. None in a rule from format 1.
-    levers: dict[str, Lever] | None = None
-    # The study's own tables, without its paths. None in a rule from format 1.
-    study: dict[str, Any] | None = None
+def load_rule(path: str | PathLike[str]) -> SavedRule:
+    """Open a saved rule.
+
+    Parameters
+    ----------
+    path
+        A `rule.json` that this or an earlier version of fairstakes wrote.
+
+    Returns
+    -------
+    SavedRule
+    """
+    fix = "Give the rule.json that `fairstakes run` wrote."
+    try:
+        content = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. {fix}") from None
+    except ValueError as error:
+        raise InputError(f"{path} is not valid JSON: {error}. {fix}") from None
+    version = content.get("format") if isinstance(content, dict) else None
+    if isinstance(version, int) and version > FORMAT:
+        raise InputError(
+            f"{path} has format {version}, from a newer fairstakes; this one reads up to {FORMAT}. Upgrade it."
+        )
+    if version is None or "cut_off" not in content:
+        raise InputError(f"{path} is not a saved rule. {fix}")
+    try:
+        return validated(SavedRule, migrated(content) if version == 1 else content)
+    except InputError as error:
+        raise InputError(f"{path} has been changed or damaged. {error}") from None

@@ -23,5 +23,13 @@ class Rule(Section):
         return np.stack([term.earned(values[name]) for name, term in self.features.items()])
 
     def scores(self, values: Mapping[str, Floats]) -> Floats:
-        scores: Floats = self.base + self.earned(values).sum(axis=0)
+        """Each row's score; NaN where a value cannot be scored."""
+        return self.total(self.earned(values))
+
+    def total(self, earned: Floats) -> Floats:
+        """The base plus the terms, in order. NumPy's own sum would round one row differently from many."""
+        scores: Floats = self.base + earned[0]
+        with np.errstate(over="ignore", invalid="ignore"):
+            for points in earned[1:]:
+                scores += points
         return scores

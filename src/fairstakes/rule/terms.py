@@ -13,6 +13,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from fairstakes.arrays import Floats, Ints
+from fairstakes.rule.inputs import Input
 from fairstakes.schema import Finite, Section
 from fairstakes.table.labels import fold
 from fairstakes.table.request import Coded
@@ -74,6 +75,8 @@ class Linear(BaseTerm):
     slope: Finite
     centre: Finite = 0.0
     clip: Annotated[list[Finite], Field(min_length=2, max_length=2)] | None = None
+    # What the study saw of the clipped value. Only rules from format 1 have it, as they know no input columns.
+    seen: Input | None = None
 
     def ordinary_points(self) -> list[float]:
         return [0.0]
@@ -81,9 +84,12 @@ class Linear(BaseTerm):
     def _ordinary_cells(self, values: Floats) -> Ints:
         return np.zeros(len(values), dtype=np.intp)
 
+    def clipped(self, values: Floats) -> Floats:
+        return values.clip(*self.clip) if self.clip else values
+
     def deviations(self, values: Floats) -> Floats:
         """Each clipped value less the centre; 0 for a blank or a code."""
-        deviations: Floats = (np.clip(values, *self.clip) if self.clip else values) - self.centre
+        deviations: Floats = self.clipped(values) - self.centre
         deviations[np.isnan(values)] = 0
         for code in self.special:
             deviations[values == code] = 0
@@ -129,6 +135,8 @@ class Categorical(BaseTerm):
     known: list[str] = []
     # Whether the study saw no label beyond those. A new label is then a mistake, and is not scored.
     complete: bool = True
+    # The share of the study's rows that had no label. Scoring refuses a file with far more.
+    blank_share: Finite | None = None
 
     def ordinary_points(self) -> list[float]:
         return [*self.points, self.other]

@@ -1,0 +1,105 @@
+"""The reasons for a refusal, in words that a notice can carry.
+
+A reason is a wording and the points lost against the average applicant. Both are packed into one whole number,
+its *rank*: the points lost, in units of the last decimal shown, times the number of wordings, plus the wording's
+place from the end. So the largest rank is the worst reason, ties go to the earlier feature, and NumPy and SQL
+pick the same reasons by taking maxima.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fairstakes.arrays import Floats
+from fairstakes.rule.terms import Binned, Linear, Term
+
+MOST_REASONS = 4
+SEPARATOR = "; "
+# Points lost are capped at this many units, which keeps every rank exact in a float.
+MOST_UNITS = 1e10
+
+
+def wordings(name: str, term: Term) -> list[str]:
+    """What to tell someone who loses points in each cell of a term."""
+    label = term.label or name
+    if isinstance(term, Linear):
+        faults = [" too low" if term.slope > 0 else " too high" if term.slope < 0 else ""]
+    elif isinstance(term, Binned):
+        faults = [_direction(term.points, at) for at in range(len(term.points))]
+    else:
+        faults = [*(f" is {category}" for category in term.labels), ""]
+    ordinary = [term.reason or label + fault for fault in faults]
+    return [
+        *ordinary,
+        *(f"{label} reported as code {code:.15g}" for code in term.special),
+        f"{label} missing",
+    ]
+
+
+def _direction(points: list[float], at: int) -> str:
+    """Which way a bin lies from the nearest bin that earns more."""
+    better = [other for other, earned in enumerate(points) if earned > points[at]]
+    if not better:
+        return ""
+    nearest = min(better, key=lambda other: (abs(other - at), -points[other]))
+    return " too low" if nearest > at else " too high"
+
+
+class Reasons:
+    """Ranks and spells the reasons of one rule."""
+
+    def __init__(self, terms: Mapping[str, Term], decimals: int) -> None:
+        self.decimals = decimals
+        # A term that gives everyone the same points is nobody's reason.
+        self.terms = {name: term for name, term in terms.items() if _varies(term)} or dict(terms)
+        self.most = min(MOST_REASONS, len(self.terms))
+        # Each wording up to its number, by its place from the end; and the place of each cell's wording.
+        self.openings: list[str] = []
+        self.places: dict[str, Floats] = {}
+        for name, term in reversed(self.terms.items()):
+            texts = wordings(name, term)
+            distinct = {text: len(self.openings) + at for at, text in enumerate(dict.fromkeys(texts))}
+            self.places[name] = np.array([distinct[text] for text in texts], dtype=float)
+            mark = "fixed, " if term.fixed else ""
+            self.openings += [f"{text} ({mark}points lost: " for text in distinct]
+
+    def ranks(self, name: str, earned: Floats, places: Floats) -> Floats:
+        units = np.floor((self.terms[name].average - earned) * 10.0**self.decimals + 0.5)
+        ranks: Floats = units.clip(-MOST_UNITS, MOST_UNITS) * len(self.openings) + places
+        return ranks
+
+    def worst(self, values: Mapping[str, Floats]) -> Floats:
+        """The ranks of each row's worst reasons, (reasons, rows), worst first."""
+        ranks = [
+            self.ranks(name, term.earned(values[name]), self.places[name].take(term.cells(values[name])))
+            for name, term in self.terms.items()
+        ]
+        return np.sort(np.stack(ranks, axis=1), axis=1)[:, : -self.most - 1 : -1].T
+
+    def spelt(self, worst: Floats) -> pa.Array:
+        """Each row's reasons as one text."""
+        units, places = np.divmod(worst.astype(np.int64), len(self.openings))
+        openings, pieces = pa.array(self.openings), []
+        for at in range(self.most):
+            # Someone above average on everything can still be refused. Their weakest feature is the reason.
+            unsaid = units[at] <= 0 if at else None
+            lost = pa.array(units[at].clip(min=0)).dictionary_encode()
+            separator = SEPARATOR if at else ""
+            numbers = pa.array(
+                [self._number(count) + ")" for count in lost.dictionary.to_pylist()], pa.string()
+            )
+            pieces += [
+                pc.binary_join_element_wise(separator, openings, "").take(pa.array(places[at], mask=unsaid)),
+                numbers.take(pa.array(lost.indices.to_numpy(), mask=unsaid)),
+            ]
+        return pc.binary_join_element_wise(*pieces, "", null_handling="replace")
+
+    def _number(self, units: int) -> str:
+        return f"{units / 10**self.decimals:.{self.decimals}f}"
+
+
+def _varies(term: Term) -> bool:
+    points = term.cell_points
+    return (isinstance(term, Linear) and term.slope != 0) or len(set(points[~np.isnan(points)])) > 1
