@@ -38,6 +38,7 @@ def as_floats(values: ArrayLike, name: str, shape: tuple[int | None, ...], *, fi
 
 
 def as_weights(sample_weight: ArrayLike | None, rows: int) -> Floats:
+    """A weight from 0 for each row, not all of them 0. Without any, each row weighs 1."""
     if not rows:
         raise InputError("The inputs have no rows. Give at least one.")
     if sample_weight is None:
@@ -62,6 +63,7 @@ def as_scores(scores: Any) -> Floats:
 
 
 def as_probabilities(values: ArrayLike, name: str, shape: tuple[int | None, ...] = (None,)) -> Floats:
+    """Approval probabilities, from 0 to 1, of the given shape."""
     array = as_floats(values, name, shape)
     if array.size and (array.min() < 0 or array.max() > 1):
         raise InputError(
@@ -118,7 +120,7 @@ def ratio(numerator: Floats, denominator: Floats) -> Floats:
 
 
 def unwrapped(values: Any) -> Any:
-    """A NumPy or a pandas object."""
+    """The values as a NumPy or a pandas object, with missing ones still missing."""
     if isinstance(values, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(values), np.array(None), values.data)
     if hasattr(values, "to_pandas"):

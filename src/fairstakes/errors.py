@@ -2,11 +2,11 @@
 
 
 class FairstakesError(Exception):
-    """The base of all the package's errors."""
+    """The base of all the package's errors. Catch it to handle any failure that fairstakes can explain."""
 
 
 class InputError(FairstakesError, ValueError):
-    """An argument or a setting has a bad value."""
+    """An argument or a setting has a bad value. It is also a `ValueError`."""
 
 
 class DataError(InputError):

@@ -108,7 +108,7 @@ def as_labels(y: Any, pos_label: Hashable | None, name: str = "y", *, at_least: 
         labels.append(pos_label)
     position = labels.index(pos_label)
     labels.append(labels.pop(position))
-    # Left to itself, NumPy would turn the labels 0 and "yes" into "0" and "yes".
+    # Without dtype=object, NumPy would turn the labels 0 and "yes" into "0" and "yes".
     alike = len(set(map(type, labels))) == 1 and np.ndim(labels[0]) == 0
     return Labels(codes == position, np.array(labels) if alike else np.fromiter(labels, dtype=object))
 

@@ -37,7 +37,18 @@ class CutOffs:
         return cls(tuple(_threshold(hull.scores, hull.passed.item(k)) for k in corners), (0.0, *chances, 1.0))
 
     def margins(self, scores: Floats) -> Floats:
-        """The distance above the highest threshold or below the lowest, and 0 in the lottery between them."""
+        """Each score's distance above the highest threshold, or below the lowest.
+
+        Parameters
+        ----------
+        scores : ndarray of shape (n,)
+            The scores of members of this group.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            Positive if approved, negative if refused, and 0 in the lottery between the thresholds.
+        """
         low, high = self.thresholds[0], self.thresholds[-1]
         if low == high and np.isinf(low):
             # No distance to an infinite threshold is finite, but this keeps the scores' order and one sign.

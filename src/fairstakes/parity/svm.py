@@ -44,11 +44,48 @@ def fair_svm_path(
     sample_weight: ArrayLike | None = None,
     pos_label: Hashable | None = None,
 ) -> SVMPath:
-    """Fit an SVM for each tolerance on the covariance, or each strength of the penalty, or each pair.
+    """Fit a linear SVM at each of many levels of fairness.
 
-    An infinite tolerance at zero strength is the plain SVM, which alone needs no `sensitive_features`. Given
-    neither, the path has 20 tolerances from the plain SVM's covariance down to zero. A positive margin stands
-    for `pos_label`, or else for the label that sorts last; no figure on the path depends on which.
+    With labels `y` of ±1 and margins `h = X @ coef + intercept`, each SVM minimises
+    `½‖coef‖² + C Σ weight · max(0, 1 − y·h) + strength · penalty`, while the covariance of `h` with each
+    group's indicator stays within the tolerance.
+
+    Parameters
+    ----------
+    X : array-like of shape (n, d)
+        The features, best standardised.
+    y : array-like of shape (n,)
+        The outcomes, as two labels.
+    sensitive_features : array-like of shape (n,) or (n, k), optional
+        Each row's group. Several columns are crossed. Only the plain SVM may go without.
+    tolerances : float or array-like, optional
+        Limits on the covariance; infinity sets none. Given neither these nor `strengths`, the path has 20,
+        from the plain SVM's covariance down to zero.
+    strengths : float or array-like, optional
+        Prices of the differences between groups' mean margins within each label. With `tolerances`, the
+        two are paired.
+    penalty : {"absolute", "squared"}, default="absolute"
+        How those differences count.
+    C : float, default=1
+        The cost of a unit of hinge loss. The intercept is not penalised.
+    sample_weight : array-like of shape (n,), optional
+        The number of people for whom each row stands.
+    pos_label : label, optional
+        The label that a positive margin stands for. By default, the one that sorts last.
+
+    Returns
+    -------
+    SVMPath
+        An SVM for each setting, in the order given, with `at()`, `to_frame()` and `plot()`.
+
+    Examples
+    --------
+    >>> import fairstakes as fs
+    >>> X, y = [[1.0], [3.0]], [0, 1]
+    >>> path = fs.fair_svm_path(X, y, sensitive_features=["a", "b"], tolerances=[0.5, 0.2], C=10)
+    >>> path.coefs.round(3)
+    array([[1. ],
+           [0.4]])
     """
     if penalty not in ("absolute", "squared"):
         raise InputError(f"penalty is {penalty!r}, but must be 'absolute' or 'squared'.")

@@ -20,7 +20,26 @@ ONE_DECISION = "gives everyone the same decision"
 
 @dataclass(frozen=True, eq=False)
 class SVMPoint:
-    """One SVM. Its margin is `X @ coef + intercept`; the figures are weighted, on the rows that it fitted."""
+    """One SVM on a path. Its figures are weighted, on the rows that it fitted.
+
+    Attributes
+    ----------
+    coef : ndarray of shape (d,)
+    intercept : float
+        The margin is `X @ coef + intercept`.
+    tolerance, strength : float
+        The limit on the covariance, and the penalty's price.
+    covariance : float
+        The largest absolute covariance of a group's indicator with the margin. NaN without two groups.
+    approval_gap : float
+        The highest approval rate of any group less the lowest. NaN without two groups.
+    accuracy : float
+        The share of rows on the right side of the boundary.
+    objective, duality_gap : float
+        The objective, and the most by which it can exceed the minimum.
+    note : str
+        Empty, unless the rule gives everyone the same decision.
+    """
 
     coef: Floats = field(repr=False)
     intercept: float = field(repr=False)
@@ -36,39 +55,61 @@ class SVMPoint:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SVMPath:
-    """An SVM for each tolerance or strength, in the order given. A positive margin means `classes[1]`."""
+    """An SVM for each tolerance or strength.
+
+    Attributes
+    ----------
+    points : tuple of SVMPoint
+        In the order given.
+    classes : ndarray of shape (2,)
+        The labels. A positive margin means `classes[1]`.
+    """
 
     points: tuple[SVMPoint, ...]
     classes: NDArray[Any]
 
     @property
     def coefs(self) -> Floats:
+        """The coefficients, a row for each point."""
         return self._column("coef")
 
     @property
     def intercepts(self) -> Floats:
+        """Each point's intercept."""
         return self._column("intercept")
 
     @property
     def tolerances(self) -> Floats:
+        """Each point's limit on the covariance."""
         return self._column("tolerance")
 
     @property
     def objectives(self) -> Floats:
+        """Each point's objective."""
         return self._column("objective")
 
     @property
     def duality_gaps(self) -> Floats:
+        """The most by which each point's objective can exceed its minimum."""
         return self._column("duality_gap")
 
     @property
     def approval_gaps(self) -> Floats:
+        """Each point's highest approval rate of any group, less the lowest."""
         return self._column("approval_gap")
 
     def at(self, *, approval_gap: float) -> SVMPoint:
-        """The least constrained point at which no two groups' approval rates differ by more than this.
+        """Pick the least constrained point that keeps the groups' approval rates close enough.
 
-        A rule that gives everyone the same decision has no gap, but is never picked.
+        Parameters
+        ----------
+        approval_gap : float
+            The largest difference allowed between two groups' approval rates.
+
+        Returns
+        -------
+        SVMPoint
+            Never one that gives everyone the same decision. If none qualifies, `InputError` is raised.
         """
         limit = float(as_floats(approval_gap, "approval_gap", ()))
         if np.isnan(self.approval_gaps).any():
@@ -84,13 +125,25 @@ class SVMPath:
         return min(within, key=lambda point: (point.strength, -point.tolerance))
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row for each point, without its coefficients."""
+        """The figures as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each point, without its coefficients.
+        """
         import pandas as pd
 
         return pd.DataFrame({item.name: self._column(item.name) for item in fields(SVMPoint) if item.repr})
 
     def plot(self) -> "Chart":
-        """The error rate and approval gap, against the penalty's strength if it varies, else covariance."""
+        """The figures as a chart.
+
+        Returns
+        -------
+        altair.Chart
+            The error rate and approval gap against the penalty's strength if it varies, else the covariance.
+        """
         from fairstakes.charts.basic import curves
 
         by_strength = np.ptp(self._column("strength")) > 0

@@ -25,17 +25,32 @@ Constraint = Literal["demographic_parity", "equal_opportunity", "equalized_odds"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ThresholdRule:
-    """Cut-offs for each group. Its figures are expectations over the lottery, on the fitted rows."""
+    """Thresholds for each group. Its figures are expectations over the lottery, on the fitted rows.
+
+    Attributes
+    ----------
+    constraint : str
+        The rates kept together.
+    tolerance : float
+        The largest difference allowed between two groups in each.
+    names : tuple
+        The groups.
+    classes : ndarray of shape (2,)
+        The outcome's labels, the unfavourable one first.
+    cut_offs : tuple of CutOffs
+        Each group's `thresholds` and `chances`, in the order of `names`.
+    gap : float
+        The largest difference between two groups in a constrained rate.
+    cost : float
+        The mean cost of errors per person.
+    """
 
     constraint: Constraint
     tolerance: float
     names: tuple[Hashable, ...]
-    # The outcome's labels, unfavourable first.
     classes: NDArray[Any]
     cut_offs: tuple[CutOffs, ...]
-    # The largest difference between two groups in a constrained rate.
     gap: float
-    # The mean cost of errors per person.
     cost: float
     _problem: Problem
     # A row a group: negatives, positives, approved negatives, approved positives, people in the lottery.
@@ -43,11 +58,13 @@ class ThresholdRule:
 
     @property
     def accuracy(self) -> float:
+        """The share of people whose decision matches their outcome."""
         negatives, positives, false_positives, true_positives, _ = self._counts.sum(axis=0)
         return float((negatives - false_positives + true_positives) / (negatives + positives))
 
     @property
     def approval_rate(self) -> float:
+        """The share of people approved."""
         return float(self._counts[:, 2:4].sum() / self._counts[:, :2].sum())
 
     @property
@@ -66,6 +83,20 @@ class ThresholdRule:
         return ("This rule ignores the scores: a decision depends on the group and on chance alone.",)
 
     def approval_probability(self, scores: ArrayLike, sensitive_features: Any) -> Floats:
+        """Each row's chance of approval.
+
+        Parameters
+        ----------
+        scores : array-like of shape (n,)
+            Scores from the model whose scores were fitted.
+        sensitive_features : array-like of shape (n,) or (n, k)
+            Each row's group, which must have been seen in fitting.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            0 or 1, except in a lottery.
+        """
         score, codes = self._rows(scores, sensitive_features)
         steps = max(len(rule.thresholds) for rule in self.cut_offs)
         thresholds = np.array([(*rule.thresholds, *[np.inf] * steps)[:steps] for rule in self.cut_offs])
@@ -74,7 +105,20 @@ class ThresholdRule:
         return np.asarray(chances.ravel()[codes * (steps + 1) + passed])
 
     def margins(self, scores: ArrayLike, sensitive_features: Any) -> Floats:
-        """For `implied_weights`: positive if approved, negative if refused, and 0 in a lottery."""
+        """Each score's distance beyond its group's thresholds, as `implied_weights` takes it.
+
+        Parameters
+        ----------
+        scores : array-like of shape (n,)
+            Scores from the model whose scores were fitted.
+        sensitive_features : array-like of shape (n,) or (n, k)
+            Each row's group, which must have been seen in fitting.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            Positive if approved, negative if refused, and 0 in a lottery.
+        """
         score, codes = self._rows(scores, sensitive_features)
         margins = np.empty(len(score))
         for rule, rows in zip(self.cut_offs, Groups(codes, self.names).members(), strict=True):
@@ -82,7 +126,24 @@ class ThresholdRule:
         return margins
 
     def decide(self, scores: ArrayLike, sensitive_features: Any, *, ids: Any = None, seed: int = 0) -> Bools:
-        """Who is approved. A draw depends on the seed and the row's id alone: a lottery needs ids."""
+        """Decide each row. A draw depends on the seed and the row's id alone.
+
+        Parameters
+        ----------
+        scores : array-like of shape (n,)
+            Scores from the model whose scores were fitted.
+        sensitive_features : array-like of shape (n,) or (n, k)
+            Each row's group, which must have been seen in fitting.
+        ids : array-like of shape (n,), optional
+            Whole numbers or text, needed if the rule has a lottery.
+        seed : int, default=0
+            The lottery's seed.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            True for the approved.
+        """
         check_aligned(scores=scores, sensitive_features=sensitive_features, ids=ids)
         chances = self.approval_probability(scores, sensitive_features)
         if not self.lottery_share:
@@ -97,7 +158,18 @@ class ThresholdRule:
         return draw(chances, ids, seed)
 
     def frontier(self, tolerances: ArrayLike | None = None) -> "ThresholdFrontier":
-        """The best rule at each tolerance. By default 21, from 0 to the unconstrained rule's gap."""
+        """The best rule at each tolerance, on the fitted rows.
+
+        Parameters
+        ----------
+        tolerances : array-like, optional
+            By default 21, from 0 to the unconstrained rule's gap.
+
+        Returns
+        -------
+        ThresholdFrontier
+            With `rules`, `to_frame()` and `plot()`.
+        """
         if tolerances is None:
             tolerances = np.unique(np.linspace(0, self._problem.solve(1.0)[1], 21))
         limits = as_floats(tolerances, "tolerances", (None,)).tolist()
@@ -108,6 +180,13 @@ class ThresholdRule:
         )
 
     def to_frame(self) -> "pd.DataFrame":
+        """The figures as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each group, with its outer thresholds and the rates that it gets.
+        """
         negatives, positives, false_positives, true_positives, in_lottery = self._counts.T
         people = negatives + positives
         columns = {
@@ -135,9 +214,24 @@ class ThresholdRule:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ThresholdFrontier:
+    """What parity costs at each tolerance.
+
+    Attributes
+    ----------
+    rules : tuple of ThresholdRule
+        The best rule at each tolerance, in the order given.
+    """
+
     rules: tuple[ThresholdRule, ...]
 
     def to_frame(self) -> "pd.DataFrame":
+        """The figures as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each rule: its tolerance, gap, cost, accuracy, approval rate and lottery share.
+        """
         import pandas as pd
 
         columns = ["tolerance", "gap", "cost", "accuracy", "approval_rate", "lottery_share"]
@@ -146,6 +240,13 @@ class ThresholdFrontier:
         )
 
     def plot(self) -> "alt.TopLevelMixin":
+        """The figures as a chart.
+
+        Returns
+        -------
+        altair.Chart
+            The cost of errors against the tolerance.
+        """
         from fairstakes.charts.basic import curves
 
         rows = [{"tolerance": rule.tolerance, "cost": rule.cost} for rule in self.rules]

@@ -19,7 +19,7 @@ BLOCK = 1024
 class Rows:
     values: Floats
     costs: Floats
-    # Each feature's spread about the centre, or 1 where it is constant.
+    # Each feature's standard deviation about the centre, or 1 where it is constant.
     scales: Floats
     # How far each row's margin moves when the rule does: far, for an outlier or a rare category.
     reach: Floats

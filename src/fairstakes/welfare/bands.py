@@ -18,10 +18,28 @@ if TYPE_CHECKING:
 def income_bands(
     income: ArrayLike, bands: int | ArrayLike = 5, *, sample_weight: ArrayLike | None = None
 ) -> "pd.Categorical[str]":
-    """Each row's band, as ordered labels such as "20,000 to under 35,000".
+    """Sort people into bands of income.
 
-    `bands` is their number, or the incomes at which a new one starts. Equal incomes share a band, so heavy
-    ties give fewer bands.
+    Parameters
+    ----------
+    income : array-like of shape (n,)
+        Each row's income.
+    bands : int or array-like, default=5
+        The number of bands of about equal numbers of people, or the incomes at which a new band starts.
+        Equal incomes share a band, so many ties give fewer bands.
+    sample_weight : array-like of shape (n,), optional
+        The number of people for whom each row stands.
+
+    Returns
+    -------
+    pandas.Categorical
+        Each row's band, as ordered labels.
+
+    Examples
+    --------
+    >>> import fairstakes as fs
+    >>> list(fs.income_bands([12_345, 31_111, 68_000], 3))
+    ['under 20,000', '20,000 to under 50,000', '50,000 and over']
     """
     import pandas as pd
 
@@ -46,7 +64,7 @@ def income_bands(
 
 
 def _roundest(below: float, above: float) -> float:
-    """A number of few digits in (below, above], so that a label is exact and quotes nobody needlessly."""
+    """A number of few digits in (below, above], so that a label is exact but seldom someone's income."""
     roundings = (
         float(f"{value:.{digits}e}") for digits in range(17) for value in ((below + above) / 2, above)
     )

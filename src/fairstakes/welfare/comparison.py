@@ -25,7 +25,21 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Stakes:
-    """A change of rule, by group or band. `gained` and `lost` count people, and utilities sum their Δu."""
+    """What a change of rule does to each group, or to each income band.
+
+    Attributes
+    ----------
+    names : tuple
+        The groups or bands, in the order of every array here.
+    people : ndarray
+        The number of people in each.
+    approval_rate_before, approval_rate_after : ndarray
+        The shares approved.
+    gained, lost : ndarray
+        The sums of the rises, and of the falls, in people's chances of approval.
+    utility_before, utility_change : ndarray
+        The sum of the approved people's gains in utility, and the change in that sum.
+    """
 
     names: tuple[Hashable, ...]
     people: Floats
@@ -37,9 +51,23 @@ class Stakes:
     utility_change: Floats
 
     def to_frame(self) -> "pd.DataFrame":
+        """The figures as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each group or band, and a column for each attribute.
+        """
         return group_frame(self.names, {key: value for key, value in vars(self).items() if key != "names"})
 
     def plot(self) -> "alt.TopLevelMixin":
+        """The figures as a chart.
+
+        Returns
+        -------
+        altair.Chart
+            Bars for the approvals that each group or band gains and loses.
+        """
         from fairstakes.charts.basic import bars
 
         rows = [
@@ -55,16 +83,32 @@ class Stakes:
 
 @dataclass(frozen=True, eq=False)
 class Effect:
+    """One change of rule, seen in two ways.
+
+    Attributes
+    ----------
+    by_group, by_income : Stakes
+        The gains and losses of each group, and of each income band.
+    """
+
     by_group: Stakes
     by_income: Stakes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """`total` is `cut_off` and then `fairness`: net changes add up, though counts of people need not.
+    """Who gains and who loses between two rules.
 
-    `cut_off` moves the first rule's cut-off until it approves as many as the second, and `fairness` goes on
-    from there to the second. Both are `None` when the first rule's scores were not given.
+    Attributes
+    ----------
+    total : Effect
+        From the first rule to the second. Its net changes are the sum of the next two.
+    cut_off : Effect or None
+        From moving the first rule's cut-off until it approves as many as the second. None without `scores`.
+    fairness : Effect or None
+        From that moved rule to the second. None without `scores`.
+    notes : tuple of str
+        Sentences that say when everyone is approved, or nobody gains.
     """
 
     total: Effect
@@ -73,6 +117,13 @@ class Comparison:
     notes: tuple[str, ...]
 
     def to_frame(self) -> "pd.DataFrame":
+        """The figures as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each effect and each group or income band.
+        """
         import pandas as pd
 
         effects = {"total": self.total, "cut_off": self.cut_off, "fairness": self.fairness}
@@ -85,6 +136,13 @@ class Comparison:
         return pd.concat(tables, names=["effect", "by", "name"])
 
     def plot(self) -> "alt.TopLevelMixin":
+        """The figures as a chart.
+
+        Returns
+        -------
+        altair.Chart
+            The approvals that each group gains and loses: from `fairness` if it is known, else in `total`.
+        """
         return (self.fairness or self.total).by_group.plot()
 
     def __repr__(self) -> str:
@@ -102,10 +160,40 @@ def compare_rules(
     bands: int | ArrayLike = 5,
     sample_weight: ArrayLike | None = None,
 ) -> Comparison:
-    """Compare two rules' approval probabilities, by group and by income band.
+    """Find who gains and who loses between two rules, by group and by income band.
 
-    `scores` are those that `before` puts its cut-off on. With them, the effect of fairness is kept apart from
-    that of approving more people or fewer.
+    Parameters
+    ----------
+    before, after : array-like of shape (n,)
+        Each row's approval probability under the first rule, and under the second.
+    sensitive_features : array-like of shape (n,) or (n, k)
+        Each row's group. Several columns are crossed.
+    income : array-like of shape (n,)
+        Each row's income, in the unit of the utility's loan.
+    utility : Utility
+        What approval is worth to a person, such as `LogUtility(loan=5000)`.
+    scores : array-like of shape (n,), optional
+        The scores on which `before` is one cut-off. With them, the effect of fairness is kept apart from
+        that of approving more people or fewer.
+    bands : int or array-like, default=5
+        As in `income_bands`.
+    sample_weight : array-like of shape (n,), optional
+        The number of people for whom each row stands.
+
+    Returns
+    -------
+    Comparison
+        Approvals and utility gained and lost, with `to_frame()` and `plot()`.
+
+    Examples
+    --------
+    >>> import fairstakes as fs
+    >>> change = fs.compare_rules(
+    ...     [1, 1, 0, 0], [1, 0, 1, 0], sensitive_features=list("aabb"), income=[40, 30, 10, 20],
+    ...     utility=fs.LogUtility(10),
+    ... )
+    >>> change.total.by_group.utility_change.round(2)
+    array([-0.29,  0.69])
     """
     check_aligned(
         before=before,

@@ -22,16 +22,28 @@ _ACCURACY = 1e-8
 
 @dataclass(frozen=True)
 class WeightConditions:
+    """Whether a weight function makes the planner approve by margin. It is true when all three conditions hold.
+
+    Attributes
+    ----------
+    positive : bool
+        Every weight tried is above zero.
+    rises_with_margin : bool
+        At each income tried, a higher margin has a higher weight (the paper's Equation 2).
+    offsets_income : bool
+        At each margin, weight times gain is the same at every income (Equation 3).
+    income_effect : float
+        The largest relative change that income alone makes to weight times gain.
+    """
+
     positive: bool
-    # Equation 2: at each income tried, a higher margin has a higher weight.
     rises_with_margin: bool
-    # Equation 3: at each margin, weight times gain is the same at every income.
     offsets_income: bool
-    # The largest change that income alone makes to weight times gain, as a share of it.
     income_effect: float
 
     @property
     def hold(self) -> bool:
+        """Whether all three conditions hold."""
         return self.positive and self.rises_with_margin and self.offsets_income
 
     def __bool__(self) -> bool:
@@ -41,7 +53,33 @@ class WeightConditions:
 def check_weight_function(
     weight: Callable[[Floats, Floats], ArrayLike], margins: ArrayLike, income: ArrayLike, *, utility: Utility
 ) -> WeightConditions:
-    """Check `weight(margins, incomes)`, a function of arrays, over these people's margins and incomes."""
+    """Check whether a welfare weight function makes the planner approve by margin.
+
+    Parameters
+    ----------
+    weight : callable
+        `weight(margins, incomes)`, which takes two arrays and gives a weight for each row.
+    margins : array-like of shape (n,)
+        The classifier's margins, higher being nearer to approval.
+    income : array-like of shape (n,)
+        Each row's income, in the unit of the utility's loan.
+    utility : Utility
+        What approval is worth to a person, such as `LogUtility(loan=5000)`.
+
+    Returns
+    -------
+    WeightConditions
+        The conditions, tried over these people's margins and incomes.
+
+    Examples
+    --------
+    >>> import fairstakes as fs
+    >>> utility = fs.LogUtility(5)
+    >>> def weight(margins, incomes):
+    ...     return 2**margins / utility.gains(incomes)
+    >>> fs.check_weight_function(weight, [-1, 0, 1], [10, 30, 20], utility=utility).hold
+    True
+    """
     check_aligned(margins=margins, income=income, loan=loan_of(utility))
     margin, gains = as_floats(margins, "margins", (None,)), utility.gains(income)
     incomes = as_floats(income, "income", (None,))

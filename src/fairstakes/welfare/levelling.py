@@ -20,22 +20,41 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LevellingDown:
-    """A row for each tolerance, in the order given."""
+    """The tolerances on a path at which fairness helps no group.
+
+    Attributes
+    ----------
+    tolerances : ndarray of shape (points,)
+        In the order given.
+    names : tuple
+        The groups.
+    utilities : ndarray of shape (points, groups)
+        The sum of the approved people's gains in utility.
+    better_at : ndarray of shape (points,)
+        The tightest looser tolerance at which every group is better off, or NaN.
+    no_group_gains : ndarray of shape (points,)
+        The weaker mark: against some looser tolerance, a group loses and none gains.
+    """
 
     tolerances: Floats
     names: tuple[Hashable, ...]
-    # The sum of Δu over the approved, a column for each group.
     utilities: Floats
-    # The tightest looser tolerance at which every group is better off, or NaN.
     better_at: Floats
-    # The weaker mark: against some looser tolerance, a group loses and none gains.
     no_group_gains: Bools
 
     @property
     def marked(self) -> Bools:
+        """For each tolerance, whether every group is worse off than at some looser one."""
         return ~np.isnan(self.better_at)
 
     def to_frame(self) -> "pd.DataFrame":
+        """The figures as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each tolerance, with each group's utility and the marks.
+        """
         import pandas as pd
 
         columns = {f"utility of {name}": self.utilities[:, k] for k, name in enumerate(self.names)}
@@ -43,6 +62,13 @@ class LevellingDown:
         return pd.DataFrame({**columns, **marks}, index=pd.Index(self.tolerances, name="tolerance"))
 
     def plot(self) -> "alt.TopLevelMixin":
+        """The figures as a chart.
+
+        Returns
+        -------
+        altair.Chart
+            Each group's utility against the tolerance.
+        """
         from fairstakes.charts.basic import curves
 
         rows = [
@@ -73,7 +99,37 @@ def levelling_down(
     utility: Utility,
     sample_weight: ArrayLike | None = None,
 ) -> LevellingDown:
-    """Mark a path of rules. `approvals` has a row of approval probabilities for each tolerance."""
+    """Mark the rules on a path under which every group is worse off than under a looser one.
+
+    Parameters
+    ----------
+    approvals : array-like of shape (points, n)
+        A row of approval probabilities for each tolerance.
+    tolerances : array-like of shape (points,)
+        Each rule's tolerance. Infinity stands for the unconstrained rule.
+    sensitive_features : array-like of shape (n,) or (n, k)
+        Each row's group. Several columns are crossed.
+    income : array-like of shape (n,)
+        Each row's income, in the unit of the utility's loan.
+    utility : Utility
+        What approval is worth to a person, such as `LogUtility(loan=5000)`.
+    sample_weight : array-like of shape (n,), optional
+        The number of people for whom each row stands.
+
+    Returns
+    -------
+    LevellingDown
+        Each group's utility under each rule, and the marks.
+
+    Examples
+    --------
+    >>> import fairstakes as fs
+    >>> fs.levelling_down(
+    ...     [[1, 0, 0, 1, 0, 0], [1, 1, 1, 1, 1, 0]], tolerances=[0, 0.4], sensitive_features=list("aaabbb"),
+    ...     income=[30] * 6, utility=fs.LogUtility(10),
+    ... ).marked
+    array([ True, False])
+    """
     columns = {"sensitive_features": sensitive_features, "income": income, "loan": loan_of(utility)}
     check_aligned(**columns, sample_weight=sample_weight)
     # A path may start at an infinite tolerance, the unconstrained rule.

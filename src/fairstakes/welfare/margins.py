@@ -23,33 +23,77 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MarginMap:
-    # Each row's signed distance from the old boundary and from the new.
+    """Each row's margin under two linear classifiers, related by `after = alignment·before + offset`.
+
+    Attributes
+    ----------
+    before, after : ndarray of shape (n,)
+        Each row's signed distance from the old boundary, and from the new.
+    alignment : float
+        The cosine of the angle between the boundaries.
+    normal : ndarray of shape (d,)
+        The old boundary's unit normal.
+    tilt : ndarray of shape (d,)
+        The part of the new boundary's unit normal that lies along the old boundary.
+    """
+
     before: Floats
     after: Floats
     alignment: float
-    # The old boundary's unit normal, and the part of the new one's that lies along the old boundary.
     normal: Floats
     tilt: Floats
     _rows: RowLabels
 
     @property
     def offset(self) -> Floats:
+        """The signed distance from the new boundary of each row's nearest point on the old one."""
         return self.after - self.alignment * self.before
 
     def differential(self, steps: ArrayLike) -> Floats:
-        """The change in the new distance for each row of feature changes: `alignment·d(before) + tilt·dx`."""
+        """How changes in the features move the distance from the new boundary.
+
+        Parameters
+        ----------
+        steps : array-like of shape (m, d)
+            Rows of changes in the features.
+
+        Returns
+        -------
+        ndarray of shape (m,)
+            `alignment·d(before) + tilt·step` for each.
+        """
         moves = as_floats(steps, "steps", (None, len(self.normal)))
         return self.alignment * (moves @ self.normal) + moves @ self.tilt
 
     def weight_shift(
         self, f: MarginFunction = "percentile", *, sample_weight: ArrayLike | None = None
     ) -> Floats:
-        """Each person's new weight over the old, `f(after) / f(before)`. Income and utility cancel."""
+        """How the change of classifier changes each person's welfare weight. Income and utility cancel.
+
+        Parameters
+        ----------
+        f : "percentile" or callable, default="percentile"
+            As in `implied_weights`.
+        sample_weight : array-like of shape (n,), optional
+            The number of people for whom each row stands.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            The new weight over the old, `f(after) / f(before)`.
+        """
         check_aligned(X=self._rows, sample_weight=sample_weight)
         people = as_weights(sample_weight, len(self.before))
         return ratio(*(priorities(f, rank(margins, people)) for margins in (self.after, self.before)))
 
     def to_frame(self) -> "pd.DataFrame":
+        """The figures as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Each row's `before`, `after` and `offset`, under the index of `X`.
+        """
         import pandas as pd
 
         columns = {"before": self.before, "after": self.after, "offset": self.offset}
@@ -68,7 +112,30 @@ def margin_map(
     before_intercept: ArrayLike,
     after_intercept: ArrayLike,
 ) -> MarginMap:
-    """Map the rows of `X` between two classifiers, each given by its coefficients and its intercept."""
+    """Relate each row's margin under one linear classifier to its margin under another.
+
+    Parameters
+    ----------
+    X : array-like of shape (n, d)
+        The features.
+    before, after : array-like of shape (d,) or (1, d)
+        The two classifiers' coefficients.
+    before_intercept, after_intercept : float or array-like of shape (1,)
+        Their intercepts.
+
+    Returns
+    -------
+    MarginMap
+        The signed distances from both boundaries, in the units of `X`.
+
+    Examples
+    --------
+    >>> import fairstakes as fs
+    >>> moved = fs.margin_map([[1, 2]], before=[1, 0], after=[3, 4], before_intercept=0, after_intercept=0)
+    >>> moved.to_frame()
+       before  after  offset
+    0     1.0    2.2     1.6
+    """
     features = as_floats(X, "X", (None, None))
     old, old_shift = _boundary(before, before_intercept, "before", features.shape[1])
     new, new_shift = _boundary(after, after_intercept, "after", features.shape[1])

@@ -16,9 +16,29 @@ from fairstakes.ranking import ROUNDING, rank
 def planner_allocation(
     weights: ArrayLike, gains: ArrayLike, budget: float, *, sample_weight: ArrayLike | None = None
 ) -> Floats:
-    """Each row's chance of approval, when `budget` people are approved. People tied at the last place share.
+    """Approve the people who add most to weighted welfare, within a budget of approvals.
 
-    `weights` is each person's welfare weight, or one number for the utilitarian planner.
+    Parameters
+    ----------
+    weights : array-like of shape (n,), or float
+        Each person's welfare weight, or one number for the utilitarian planner.
+    gains : array-like of shape (n,)
+        Each person's gain in utility from approval.
+    budget : float
+        The number of people to approve.
+    sample_weight : array-like of shape (n,), optional
+        The number of people for whom each row stands.
+
+    Returns
+    -------
+    ndarray of shape (n,)
+        Each row's chance of approval. People tied at the last place share it.
+
+    Examples
+    --------
+    >>> import fairstakes as fs
+    >>> fs.planner_allocation(1, gains=[3, 2, 2, 1], budget=2)
+    array([1. , 0.5, 0.5, 0. ])
     """
     check_aligned(weights=weights, gains=gains, sample_weight=sample_weight)
     gain = as_floats(gains, "gains", (None,))
@@ -33,14 +53,26 @@ def planner_allocation(
 
 @dataclass(frozen=True, eq=False)
 class Match:
-    """Whether a classifier's decisions solve the planner's problem at their own budget (Theorem 3.1)."""
+    """Whether a classifier's decisions solve the planner's problem at their own budget (Theorem 3.1).
+
+    Attributes
+    ----------
+    matched : bool
+        Whether they do. The object itself has this truth value.
+    budget : float
+        The number of people whom the classifier approves.
+    mismatched : ndarray
+        The rows that the planner decides otherwise, leaving out those between whom it is indifferent.
+    allocation : ndarray of shape (n,)
+        The planner's approval probabilities.
+    utilitarian : ndarray of shape (n,)
+        Those of a planner who weighs everyone alike, with the same budget.
+    """
 
     matched: bool
     budget: float
-    # The rows that the planner decides otherwise, leaving aside those between whom it is indifferent.
     mismatched: Ints
     allocation: Floats = field(repr=False)
-    # What a planner who weighs everyone alike does with the same budget.
     utilitarian: Floats = field(repr=False)
 
     def __bool__(self) -> bool:
@@ -48,9 +80,10 @@ class Match:
 
 
 def match(weights: Floats, gains: Floats, approved: Floats, people: Floats) -> Match:
+    """Solve the planner's problem on arrays that are already checked, and compare it with the decisions."""
     budget = float(people @ approved)
     allocation = planner_allocation(weights, gains, budget, sample_weight=people)
-    # The budget is known only to rounding, so it cannot settle rows that weigh less than that.
+    # Rows that weigh less than the budget's rounding error cannot count as mismatched.
     differs = people * np.abs(allocation - approved) > 2 * ROUNDING * people.sum()
     mismatched = np.flatnonzero(differs & ((allocation == 0) | (allocation == 1)))
     utilitarian = planner_allocation(1.0, gains, budget, sample_weight=people)

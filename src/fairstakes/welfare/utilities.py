@@ -18,7 +18,13 @@ from fairstakes.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Utility(ABC):
-    """`loan` is one size for all, or each person's, in the income's unit."""
+    """The base of the utilities, which say what approval is worth to a person.
+
+    Parameters
+    ----------
+    loan : float or array-like of shape (n,)
+        One size for all, or each person's, in the income's unit.
+    """
 
     loan: ArrayLike
     _needs: ClassVar[str] = "a known income and a positive loan"
@@ -28,11 +34,33 @@ class Utility(ABC):
             raise InputError(f"loan is {self.loan!r}, but must be positive, and in the income's unit.")
 
     def defined(self, income: ArrayLike) -> Bools:
-        """Who has a gain that is finite and positive."""
+        """Find the rows that have a finite, positive gain.
+
+        Parameters
+        ----------
+        income : array-like of shape (n,)
+            Each row's income. It may hold NaN.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            True for the rows to keep.
+        """
         return ~np.isnan(self._gains_or_nan(income))
 
     def gains(self, income: ArrayLike) -> Floats:
-        """Each person's gain from approval."""
+        """Each person's utility if approved, less their utility if refused.
+
+        Parameters
+        ----------
+        income : array-like of shape (n,)
+            Each row's income.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            The gains. One that is not finite and positive raises `InputError`: see `defined`.
+        """
         gains = self._gains_or_nan(income)
         if (undefined := np.flatnonzero(np.isnan(gains))).size:
             raise InputError(
@@ -65,7 +93,19 @@ def loan_of(utility: Utility) -> ArrayLike:
 
 @dataclass(frozen=True, eq=False)
 class LinearUtility(Utility):
-    """`u = income + loan`."""
+    """`u = income + loan`: a loan is worth as much to the rich as to the poor.
+
+    Parameters
+    ----------
+    loan : float or array-like of shape (n,)
+        One size for all, or each person's, in the income's unit.
+
+    Examples
+    --------
+    >>> import fairstakes as fs
+    >>> fs.LinearUtility(5).gains([10, 100])
+    array([5., 5.])
+    """
 
     def _gains(self, income: Floats, loan: Floats) -> Floats:
         return loan
@@ -73,7 +113,21 @@ class LinearUtility(Utility):
 
 @dataclass(frozen=True, eq=False)
 class SeparableUtility(Utility):
-    """`u = v(income) + benefit(loan)` if approved, and `v(income)` if not. Any `v` cancels from the gain."""
+    """`u = v(income) + benefit(loan)` if approved, and `v(income)` if not. Any `v` cancels from the gain.
+
+    Parameters
+    ----------
+    loan : float or array-like of shape (n,)
+        One size for all, or each person's, in the income's unit.
+    benefit : callable
+        Takes an array of loans, and gives what each is worth.
+
+    Examples
+    --------
+    >>> import fairstakes as fs
+    >>> fs.SeparableUtility([4, 9], benefit=lambda loan: loan**0.5).gains([10, 100])
+    array([2., 3.])
+    """
 
     benefit: Callable[[Floats], ArrayLike] = field(kw_only=True)
     _needs = "a known income, a positive loan and a positive benefit"
@@ -84,7 +138,19 @@ class SeparableUtility(Utility):
 
 @dataclass(frozen=True, eq=False)
 class LogUtility(Utility):
-    """`u = log(income + loan)`."""
+    """`u = log(income + loan)`: a loan is worth more to someone poorer. Incomes must be positive.
+
+    Parameters
+    ----------
+    loan : float or array-like of shape (n,)
+        One size for all, or each person's, in the income's unit.
+
+    Examples
+    --------
+    >>> import fairstakes as fs
+    >>> fs.LogUtility(10).gains([10, 100]).round(3)
+    array([0.693, 0.095])
+    """
 
     _needs = "a positive income and a positive loan"
 
@@ -94,7 +160,21 @@ class LogUtility(Utility):
 
 @dataclass(frozen=True, eq=False)
 class IsoelasticUtility(Utility):
-    """`u = (income + loan)^(1 − aversion) / (1 − aversion)`: linear at aversion 0, and the log at 1."""
+    """`u = (income + loan)^(1 − aversion) / (1 − aversion)`.
+
+    Parameters
+    ----------
+    loan : float or array-like of shape (n,)
+        One size for all, or each person's, in the income's unit.
+    aversion : float
+        The aversion to inequality, from 0. The utility is linear at 0, and the logarithm at 1.
+
+    Examples
+    --------
+    >>> import fairstakes as fs
+    >>> fs.IsoelasticUtility(10, aversion=2).gains([10, 40])
+    array([0.05 , 0.005])
+    """
 
     aversion: float = field(kw_only=True)
     _needs = (
@@ -118,7 +198,21 @@ class IsoelasticUtility(Utility):
 
 @dataclass(frozen=True, eq=False)
 class CustomUtility(Utility):
-    """`u = function(income, loan)` on arrays, the loan being 0 for someone who is refused."""
+    """Any utility of income and loan.
+
+    Parameters
+    ----------
+    loan : float or array-like of shape (n,)
+        One size for all, or each person's, in the income's unit.
+    function : callable
+        `function(income, loan)` on arrays, the loan being 0 for someone who is refused.
+
+    Examples
+    --------
+    >>> import fairstakes as fs
+    >>> fs.CustomUtility(9, function=lambda income, loan: (income + loan) ** 0.5).gains([0, 16])
+    array([3., 1.])
+    """
 
     function: Callable[[Floats, Floats], ArrayLike] = field(kw_only=True)
     _needs = "a function that is finite at each income, and higher with the loan than without"
@@ -132,8 +226,8 @@ class CustomUtility(Utility):
         step = 1e-4 * np.abs(income)
         if not (tiny := loan < step).any():
             return gains
-        # The gain per unit lent is read off a parabola through three larger loans. That stands only where
-        # it agrees with the plain difference to rounding, so a function with a jump or a kink is safe.
+        # For a tiny loan, extrapolate the gain per unit lent from three larger loans. Use that only where it
+        # agrees with the plain difference to rounding, since the function may have a jump or a kink.
         first, second, third = ((utility(k * step) - refused) / (k * step) for k in (1, 2, 3))
         offset = loan / step - 1
         slope = first + offset * (second - first) + offset * (offset - 1) / 2 * (third - 2 * second + first)

@@ -38,20 +38,47 @@ MarginFunction = Literal["percentile"] | Callable[[Floats], ArrayLike]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Shares:
-    """Each group's share of the welfare weight, and the least and greatest that any `f` gives it."""
+    """Each group's share of the welfare weight.
+
+    Attributes
+    ----------
+    names : tuple
+        The groups, in the order of every array here.
+    people : ndarray
+        The number of people in each.
+    share : ndarray
+        The group's share of all weight, under the chosen `f`.
+    lowest, highest : ndarray
+        The least and the greatest share that any `f` gives it. This is no confidence interval.
+    weight_at_equal_margin : ndarray
+        A member's mean weight over anyone's, were all margins equal. It does not depend on `f`.
+    """
 
     names: tuple[Hashable, ...]
     people: Floats
     share: Floats
     lowest: Floats
     highest: Floats
-    # The mean weight of a member over that of anyone, were all margins equal. It is free of `f`.
     weight_at_equal_margin: Floats
 
     def to_frame(self) -> "pd.DataFrame":
+        """The figures as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each group, and a column for each attribute.
+        """
         return group_frame(self.names, {key: value for key, value in vars(self).items() if key != "names"})
 
     def plot(self) -> "alt.TopLevelMixin":
+        """The figures as a chart.
+
+        Returns
+        -------
+        altair.Chart
+            A bar for each group's share, with its range over every `f`.
+        """
         from fairstakes.charts.basic import bars
 
         rows = [
@@ -67,7 +94,17 @@ class Shares:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ImpliedWeights:
-    """`values` is the weight of each person in a row, and sums to 1 over people. `gains` is their Δu."""
+    """The welfare weights that a classifier implies.
+
+    Attributes
+    ----------
+    values : ndarray of shape (n,)
+        The weight of each person in a row. The weights sum to 1 over people.
+    gains : ndarray of shape (n,)
+        Each person's gain in utility from approval.
+    margins : ndarray of shape (n,)
+        The classifier's margins.
+    """
 
     values: Floats
     gains: Floats
@@ -77,7 +114,18 @@ class ImpliedWeights:
     _rows: RowLabels
 
     def shares(self, groups: Any) -> Shares:
-        """The shares of groups, or of the bands that `income_bands` gives."""
+        """Each group's share of the weight.
+
+        Parameters
+        ----------
+        groups : array-like of shape (n,) or (n, k)
+            Each row's group, or its band from `income_bands`. Several columns are crossed.
+
+        Returns
+        -------
+        Shares
+            The shares, each with its range over every `f`.
+        """
         check_aligned(margins=self._rows, groups=groups)
         grouped = as_groups(groups, at_least=1, name="groups")
         people = grouped.sums(self._people)
@@ -91,12 +139,30 @@ class ImpliedWeights:
         )
 
     def match(self, approved: ArrayLike | None = None) -> Match:
-        """Solve the planner's problem, and compare it with approval probabilities (default: margin > 0)."""
+        """Solve the planner's problem under these weights, and compare it with the classifier's decisions.
+
+        Parameters
+        ----------
+        approved : array-like of shape (n,), optional
+            Approval probabilities, whose sum is the budget. By default, a positive margin approves.
+
+        Returns
+        -------
+        Match
+            True if the decisions are among the planner's best.
+        """
         check_aligned(margins=self._rows, approved=approved)
         decisions = as_probabilities(self.margins > 0 if approved is None else approved, "approved")
         return match(self.values, self.gains, decisions, self._people)
 
     def to_frame(self) -> "pd.DataFrame":
+        """The figures as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Each row's margin, gain and weight, under any pandas index of the inputs.
+        """
         import pandas as pd
 
         columns = {"margin": self.margins, "gain": self.gains, "weight": self.values}
@@ -116,11 +182,41 @@ def implied_weights(
     flat_top: float = 0.0,
     sample_weight: ArrayLike | None = None,
 ) -> ImpliedWeights:
-    """The weights that make approving by margin the planner's best choice.
+    """Find the welfare weights under which a planner would approve the people that a classifier approves.
 
-    `f` is the margin's mid-rank percentile, which cannot saturate and compares across classifiers, or a
-    positive, increasing function of an array of margins. `flat_top=0.1` holds `f`, and every `f` behind a
-    share's range, flat over the top tenth of people, so that a few top scorers cannot make the range vacuous.
+    A weight is proportional to `f(margin) / gain`. The data does not identify `f`, so quote a group's share
+    with its range.
+
+    Parameters
+    ----------
+    margins : array-like of shape (n,)
+        The classifier's margins, higher being nearer to approval.
+    income : array-like of shape (n,)
+        Each row's income, in the unit of the utility's loan.
+    utility : Utility
+        What approval is worth to a person, such as `LogUtility(loan=5000)`.
+    f : "percentile" or callable, default="percentile"
+        The margin's mid-rank percentile, which cannot saturate and compares across classifiers; or any
+        positive, increasing function of an array of margins.
+    flat_top : float, default=0
+        The share of top scorers over whom every `f` is held flat. Without it, the one top scorer stretches
+        each share's range to 0 or to 1.
+    sample_weight : array-like of shape (n,), optional
+        The number of people for whom each row stands.
+
+    Returns
+    -------
+    ImpliedWeights
+        The weights, with `shares(groups)`, `match()` and `to_frame()`.
+
+    Examples
+    --------
+    >>> import fairstakes as fs
+    >>> weights = fs.implied_weights([-1, 1, 2], [10, 20, 30], utility=fs.LogUtility(5))
+    >>> weights.values.round(2)
+    array([0.05, 0.28, 0.67])
+    >>> weights.match().matched
+    True
     """
     rows = row_labels(margins=margins, income=income, loan=loan_of(utility), sample_weight=sample_weight)
     margin = as_floats(margins, "margins", (None,)).copy()
@@ -151,8 +247,8 @@ def priorities(f: MarginFunction, ranking: Ranking) -> Floats:
 
 
 def _share_range(inverse: Floats, groups: Groups, ranking: Ranking) -> tuple[Floats, Floats]:
-    # A share rises only at a tier that holds a member. So it peaks at such a tier, and is least just
-    # before one or at the very end, and one pass serves any number of groups.
+    # Going down the tiers, a group's share rises only at one that holds a member. So the share is greatest
+    # at such a tier, and least just before one or at the very end.
     order = ranking.order[::-1]
     inverse, from_top = inverse[order], len(ranking.starts) - 1 - ranking.levels[order]
     total = np.append(0.0, np.cumsum(np.bincount(from_top, inverse)))
