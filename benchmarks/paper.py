@@ -13,9 +13,9 @@ import numpy as np
 
 import fairstakes as fs
 from benchmarks.harness import Row, real_data, timed
-from fairstakes.effort.bounds import loss_bounds
 from fairstakes.effort.hoffman import sign_expanded
-from fairstakes.effort.properties import check_properties
+from fairstakes.effort.theory.loss_bounds import loss_bounds
+from fairstakes.effort.theory.properties import check_properties
 from fairstakes.experiments.reproduce import reproduce
 
 MEASURES = {"ℓ1": fs.L1(), "squared ℓ2": fs.SquaredL2(), "asymmetric": fs.Asymmetric(0)}

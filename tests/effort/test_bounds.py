@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import fairstakes as fs
-from fairstakes.effort.bounds import fair_rule, loss_bounds, withheld_bounds
-from fairstakes.effort.geometry import Geometry
+from fairstakes.effort.theory.geometry import Geometry
+from fairstakes.effort.theory.loss_bounds import fair_rule, loss_bounds, withheld_bounds
 from tests.effort.paper_games import SWEEP, example_a1, example_a2, game_with, positive_definite, random_game
 
 KINDS = {

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import fairstakes as fs
-from fairstakes.effort.bounds import loss_bounds
+from fairstakes.effort.theory.loss_bounds import loss_bounds
 from tests.effort.paper_games import SWEEP, example_a1, game_with, positive_definite
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import fairstakes as fs
-from fairstakes.solvers.ball import Solution
-from fairstakes.solvers.segments import Segments
+from fairstakes.solvers.frontier_problem import Solution
+from fairstakes.solvers.piecewise_path import PiecewisePath
 from tests.effort.games import SWEEP, example_a1, example_a2, game_of, random_game, random_measure
 from tests.effort.oracles import Program, assert_fair
 
@@ -205,8 +205,10 @@ def test_loss_is_measured_from_the_sign_limited_rule():
 
 
 def test_an_inaccurate_solve_is_not_called_solved(monkeypatch):
-    solve = Segments.solve
-    monkeypatch.setattr(Segments, "solve", lambda *a: Solution(0.999 * solve(*a).rules, solve(*a).ceilings))
+    solve = PiecewisePath.solve
+    monkeypatch.setattr(
+        PiecewisePath, "solve", lambda *a: Solution(0.999 * solve(*a).rules, solve(*a).dual_bounds)
+    )
     with pytest.raises(fs.SolverError, match=r"tolerance 0\.25"):
         example_a1().frontier().rules([1, 0.25])
 

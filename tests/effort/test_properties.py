@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import fairstakes as fs
-from fairstakes.effort.properties import check_properties
+from fairstakes.effort.theory.properties import check_properties
 from tests.effort.paper_games import example_a1, game_with
 
 SQUARE = [[1, 0], [-1, 0], [0, 1], [0, -1]]

@@ -20,7 +20,9 @@ def test_prediction_error_in_example_a2():
 
 
 def test_the_errors_derivatives_match_differences():
-    error, rule, steps = PredictionError(random_game(0, groups=3, size=4)), np.arange(4) / 5, 1e-6 * np.eye(4)
+    game = random_game(0, groups=3, size=4)
+    error = PredictionError(game.true_rule, game.change_maps, game.groups.values())
+    rule, steps = np.arange(4) / 5, 1e-6 * np.eye(4)
     gradient, hessian = error.derivatives(rule)
     assert gradient == pytest.approx([(error.value(rule + s) - error.value(rule - s)) / 2e-6 for s in steps])
     changes = [(error.derivatives(rule + s)[0] - error.derivatives(rule - s)[0]) / 2e-6 for s in steps]

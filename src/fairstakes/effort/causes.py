@@ -16,7 +16,26 @@ from fairstakes.errors import InputError
 
 
 def contribution_matrix(edge_weights: ArrayLike, features: Sequence[str] | None = None) -> Floats:
-    """The contribution matrix of an acyclic graph. `features` names the features in a cycle's message."""
+    """The total effect of effort on each feature, through every path of an acyclic causal graph.
+
+    Parameters
+    ----------
+    edge_weights : array_like of shape (d, d)
+        Entry [i, j] is the direct effect of feature i on feature j.
+    features : sequence of str, optional
+        The features' names, for the message about a cycle.
+
+    Returns
+    -------
+    ndarray of shape (d, d)
+        Column i is the change in every feature from a unit of direct effort on feature i.
+
+    Examples
+    --------
+    >>> import fairstakes as fs
+    >>> fs.contribution_matrix([[0, 0.5, 0], [0, 0, 0.5], [0, 0, 0]])[:, 0]
+    array([1.  , 0.5 , 0.25])
+    """
     weights = as_floats(edge_weights, "edge_weights", (None, None))
     size = len(weights) if features is None else len(features)
     weights = as_floats(weights, "edge_weights", (size, size))

@@ -8,31 +8,37 @@ So the restriction's best rule is fair, and the best fair rule's loss lies betwe
 `ceiling` stands where the paper has L·D, which is infinite when the fair set is unbounded.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fairstakes.arrays import Floats, as_floats
-from fairstakes.effort.discrepancies import Asymmetric, Ellipsoid, Names
-from fairstakes.effort.spectrum import Spectrum, rounding
+from fairstakes.effort.discrepancies import Asymmetric, Discrepancy, Names
+from fairstakes.effort.game import Game
+from fairstakes.effort.matrix_discrepancies import Ellipsoid
+from fairstakes.effort.theory.spectrum import Spectrum, rounding
 from fairstakes.errors import InputError
-
-if TYPE_CHECKING:
-    from fairstakes.effort.game import Game
 
 
 @dataclass(frozen=True, eq=False)
 class Bracket:
     """What is known of a class-F game without solving it.
 
-    The best fair rule's loss lies between `envelope_loss` and `restricted_loss`. `loss_bound` (Proposition
-    A.11) bounds the latter, and `restriction_bound` (A.13) how far it exceeds the best fair rule's.
-    `restriction_bound_is_tighter` is A.14's sufficient test.
+    Attributes
+    ----------
+    restricted_rule, restricted_loss
+        The restriction's best rule and its loss. The best fair rule loses no more.
+    envelope_rule, envelope_loss
+        The same for the envelope. The best fair rule loses no less.
+    loss_bound : float
+        Proposition A.11's bound on `restricted_loss`.
+    restriction_bound : float
+        Proposition A.13's bound on how far that exceeds the best fair rule's loss.
+    restriction_bound_is_tighter : bool
+        Proposition A.14's sufficient test.
     """
 
     restricted_rule: Floats
@@ -44,17 +50,36 @@ class Bracket:
     restriction_bound_is_tighter: bool
 
 
-class ClassF:
+class ClassF(Discrepancy):
     """The gap `rule @ matrix @ rule - function(rule)`. Its frontier is that of the restriction.
 
-    `function` is never negative, and is 0 at the zero rule. `ceiling`, which only `bracket` needs, is at
-    least its largest value on the unit ball; a Lipschitz constant will do.
+    Parameters
+    ----------
+    matrix : array_like of shape (d, d)
+        Positive semidefinite.
+    function : callable
+        From a rule to a number that is never negative, and is 0 at the zero rule.
+    ceiling : float, optional
+        At least the function's largest value on the unit ball; a Lipschitz constant will do. Only `bracket`
+        needs it.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import fairstakes as fs
+    >>> game = fs.Game([0.6, 0.8], {"a": fs.Group(), "b": fs.Group(cost=2)})
+    >>> measure = fs.ClassF(np.eye(2), lambda rule: 0.39 * abs(rule[0]), ceiling=0.39)
+    >>> bracket = measure.bracket(game, tolerance=0.25)
+    >>> round(bracket.envelope_loss, 3), round(bracket.restricted_loss, 3)
+    (0.04, 0.25)
     """
+
+    convex = False
 
     def __init__(
         self, matrix: ArrayLike, function: Callable[[Floats], float], ceiling: float | None = None
     ) -> None:
-        self.restriction = Ellipsoid(matrix)
+        self._restriction = Ellipsoid(matrix)
         self.function = function
         self.ceiling = None if ceiling is None else float(as_floats(ceiling, "ceiling", ()))
         if self.ceiling is not None and self.ceiling < 0:
@@ -65,9 +90,27 @@ class ClassF:
         # No test can vouch for every rule, but a slip of sign shows on the axes.
         self._allowances(np.vstack([np.eye(size), -np.eye(size)]))
 
+    @property
+    def restriction(self) -> Ellipsoid:
+        """The gap `rule @ matrix @ rule`, whose fair rules are all fair under this one."""
+        return self._restriction
+
     @classmethod
-    def of_asymmetric(cls, game: Game, privileged: Hashable) -> ClassF:
-        """Example 4.1 in this form (Proposition A.9): f is the least squared effort of another group."""
+    def of_asymmetric(cls, game: Game, privileged: Hashable) -> Self:
+        """Example 4.1 in this form (Proposition A.9): f is the least squared effort of another group.
+
+        Parameters
+        ----------
+        game : Game
+            The game whose efforts are compared.
+        privileged : hashable
+            The privileged group's name.
+
+        Returns
+        -------
+        ClassF
+            The same gap as `Asymmetric(privileged)` in that game, with its ceiling.
+        """
         pairs = Asymmetric(privileged).pairs(game.groups)
         own, others = game.effort_maps[pairs[0, 0]], game.effort_maps[pairs[:, 1]]
         return cls(
@@ -83,7 +126,21 @@ class ClassF:
         return self.restriction.largest(effort_maps, rules, groups) - self._allowances(rules)
 
     def bracket(self, game: Game, tolerance: float, objective: str = "accuracy") -> Bracket:
-        """Solve the restriction and the envelope, and give the paper's bounds on them."""
+        """Solve the restriction and the envelope, and give the paper's bounds on them.
+
+        Parameters
+        ----------
+        game : Game
+            A game without sign limits.
+        tolerance : float
+            At most the least eigenvalue of `matrix`, so that the restriction is inside the unit ball.
+        objective : {"accuracy", "welfare"}, default "accuracy"
+            What the best rule is best at.
+
+        Returns
+        -------
+        Bracket
+        """
         if self.ceiling is None:
             raise InputError("The envelope needs a ceiling. Give ClassF one for function on the unit ball.")
         if objective not in ("accuracy", "welfare"):

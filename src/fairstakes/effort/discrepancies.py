@@ -1,73 +1,221 @@
 """Measures of how unequally a rule pushes groups towards desirable effort.
 
 With `effort_maps[g] @ rule` the desirable effort of group g, a pairwise measure compares two groups' efforts,
-and a rule's gap is that of its worst pair. Every measure here is homogeneous: scaling a rule by t scales its
-gap by t to the power `degree`.
+and a rule's gap is that of its worst pair. Every measure that a solver takes is homogeneous: scaling a rule by
+t scales its gap by t to the power `degree`. A gap of degree 1 has a polyhedron for its fair set.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import ClassVar, Protocol
+from typing import ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from fairstakes.arrays import Floats, Ints, as_floats
+from fairstakes.arrays import Floats, Ints
 from fairstakes.errors import InputError
+from fairstakes.solvers.feasible_set import FeasibleSet
+from fairstakes.solvers.frontier_problem import lengths
+from fairstakes.solvers.quadratic_forms import Distances, Excesses
 
 Names = Collection[Hashable]
 
 
-class Discrepancy(Protocol):
+class Discrepancy(ABC):
+    convex: ClassVar[bool] = True
+    compares_groups: ClassVar[bool] = False
+
+    @abstractmethod
     def largest(self, effort_maps: Floats, rules: Floats, groups: Names) -> Floats:
-        """The gap of each of K rules, (K,), given the (G, d, d) effort maps and the groups' names."""
+        """The gap of each of K rules.
+
+        Parameters
+        ----------
+        effort_maps : ndarray of shape (G, d, d)
+            A game's `effort_maps`.
+        rules : ndarray of shape (K, d)
+            The rules.
+        groups : collection
+            The G groups' names.
+
+        Returns
+        -------
+        ndarray of shape (K,)
+        """
+
+    @property
+    @abstractmethod
+    def restriction(self) -> "Homogeneous":
+        """The gap that a frontier solves for: this one, unless it is of class F."""
 
 
-class Pairwise(ABC):
+class Homogeneous(Discrepancy):
+    """A gap that states itself to the solvers and to the bounds."""
+
     degree: ClassVar[int]
+    # For a unit rule, as shares of `_size`: the gap's rounding error, and how far over its tolerance that may
+    # leave a rule. Projections come from eigenvectors, which are some digits short of full precision.
+    _precision: ClassVar[tuple[float, float]]
+
+    @property
+    def restriction(self) -> "Homogeneous":
+        """This gap itself, since the solvers take it as it is."""
+        return self
+
+    @abstractmethod
+    def add_to(self, feasible: FeasibleSet, effort_maps: Floats, groups: Names) -> FeasibleSet:
+        """For the solvers: the set, cut down to the rules whose gap is within the tolerance."""
+
+    def rounding(self, effort_maps: Floats) -> tuple[float, float]:
+        """For the solvers: the rounding error in a unit rule's gap, and the excess that is let pass."""
+        size = self._size(effort_maps)
+        return self._precision[0] * size, self._precision[1] * size
+
+    @abstractmethod
+    def operands(self, effort_maps: Floats) -> Floats:
+        """For the bounds: one matrix that defines the gap, or a stack whose differences do."""
+
+    def form_operands(self, effort_maps: Floats, groups: Names) -> Floats | None:
+        """For the bounds: matrices P and N with `gap = wᵀ(P − N)w`, unless the gap is a norm or its square."""
+        return None
+
+    @abstractmethod
+    def _size(self, effort_maps: Floats) -> float: ...
+
+
+class Pairwise(Homogeneous):
+    compares_groups = True
 
     def pairs(self, groups: Names) -> Ints:
-        """The pairs that are compared, (P, 2), as positions among the groups."""
+        """The pairs of groups that are compared.
+
+        Parameters
+        ----------
+        groups : collection
+            The groups' names.
+
+        Returns
+        -------
+        ndarray of shape (P, 2)
+            Positions among the groups.
+        """
         return _all_pairs(len(groups))
 
     @abstractmethod
     def gaps(self, efforts: Floats, groups: Names) -> Floats:
-        """Each pair's gap, (..., P), from desirable efforts, (..., G, d)."""
+        """The gap of each of the `pairs`.
+
+        Parameters
+        ----------
+        efforts : ndarray of shape (..., G, d)
+            Each group's desirable effort.
+        groups : collection
+            The G groups' names.
+
+        Returns
+        -------
+        ndarray of shape (..., P)
+        """
 
     def largest(self, effort_maps: Floats, rules: Floats, groups: Names) -> Floats:
         efforts = (rules @ effort_maps.mT).swapaxes(0, 1)
         worst: Floats = self.gaps(efforts, groups).max(axis=-1)
         return worst
 
+    def operands(self, effort_maps: Floats) -> Floats:
+        return effort_maps
+
+    @abstractmethod
+    def moved(self, gaps: Floats, sizes: Floats, errors: Floats, rows: int) -> tuple[Floats, Floats]:
+        """For the bounds: how low and how high pairs' gaps can go when the groups' efforts are in error.
+
+        `sizes` and `errors`, (..., P, 2), bound the lengths of each pair's efforts and of their errors. Only
+        `rows` entries of an effort can be other than zero.
+        """
+
+    def _size(self, effort_maps: Floats) -> float:
+        # That of the efforts and not of their differences, so that groups which differ by rounding cost nothing.
+        return float(lengths(effort_maps.reshape(len(effort_maps), -1)).max()) ** self.degree
+
 
 @dataclass(frozen=True)
 class L1(Pairwise):
-    """The sum of absolute differences in desirable effort (Example 3.1)."""
+    """The sum of absolute differences in two groups' desirable effort (Example 3.1), for the worst pair.
+
+    Examples
+    --------
+    >>> import fairstakes as fs
+    >>> game = fs.Game([1, 2], {"a": fs.Group(), "b": fs.Group(cost=2)})
+    >>> game.discrepancy([1, 2], fs.L1())
+    1.5
+    """
 
     degree = 1
+    _precision = (1e-12, 1e-10)
 
     def gaps(self, efforts: Floats, groups: Names) -> Floats:
         return np.concatenate([abs(step).sum(axis=-1) for step in _differences(efforts)], axis=-1)
 
+    def add_to(self, feasible: FeasibleSet, effort_maps: Floats, groups: Names) -> FeasibleSet:
+        maps = _responsive_rows(effort_maps)
+        return replace(feasible, l1_maps=maps, equal_maps=maps)
+
+    def moved(self, gaps: Floats, sizes: Floats, errors: Floats, rows: int) -> tuple[Floats, Floats]:
+        change = np.sqrt(rows) * errors.sum(axis=-1)
+        return np.maximum(gaps - change, 0.0), gaps + change
+
 
 @dataclass(frozen=True)
 class SquaredL2(Pairwise):
-    """The sum of squared differences in desirable effort (Example 3.2)."""
+    """The sum of squared differences in two groups' desirable effort (Example 3.2), for the worst pair.
+
+    Examples
+    --------
+    >>> import fairstakes as fs
+    >>> game = fs.Game([1, 2], {"a": fs.Group(), "b": fs.Group(cost=2)})
+    >>> game.discrepancy([1, 2], fs.SquaredL2())
+    1.25
+    """
 
     degree = 2
+    _precision = (1e-24, 1e-20)
 
     def gaps(self, efforts: Floats, groups: Names) -> Floats:
         return np.concatenate([np.vecdot(step, step) for step in _differences(efforts)], axis=-1)
 
+    def add_to(self, feasible: FeasibleSet, effort_maps: Floats, groups: Names) -> FeasibleSet:
+        maps = _responsive_rows(effort_maps)
+        return replace(feasible, quadratic_gaps=Distances(maps, self.pairs(groups)), equal_maps=maps)
+
+    def moved(self, gaps: Floats, sizes: Floats, errors: Floats, rows: int) -> tuple[Floats, Floats]:
+        distance, change = np.sqrt(gaps), errors.sum(axis=-1)
+        return np.maximum(distance - change, 0.0) ** 2, (distance + change) ** 2
+
 
 @dataclass(frozen=True)
 class Asymmetric(Pairwise):
-    """How far the privileged group's squared desirable effort exceeds another group's (Example 4.1)."""
+    """How far the privileged group's squared desirable effort exceeds another group's (Example 4.1).
+
+    The gap is negative where the privileged group is pushed the least.
+
+    Parameters
+    ----------
+    privileged : hashable
+        That group's name.
+
+    Examples
+    --------
+    >>> import fairstakes as fs
+    >>> game = fs.Game([1, 2], {"a": fs.Group(), "b": fs.Group(cost=2)})
+    >>> game.discrepancy([1, 2], fs.Asymmetric("b"))
+    -3.75
+    """
 
     privileged: Hashable
     degree = 2
+    convex = False
+    _precision = (1e-14, 1e-12)
 
     def pairs(self, groups: Names) -> Ints:
         names = list(groups)
@@ -81,67 +229,19 @@ class Asymmetric(Pairwise):
         squares: Floats = np.vecdot(efforts, efforts)
         return squares[..., first] - squares[..., second]
 
+    def add_to(self, feasible: FeasibleSet, effort_maps: Floats, groups: Names) -> FeasibleSet:
+        pairs = self.pairs(groups)
+        maps = _responsive_rows(effort_maps[[pairs[0, 0], *pairs[:, 1]]])
+        return replace(feasible, quadratic_gaps=Excesses(maps))
 
-@dataclass(frozen=True, eq=False, init=False)
-class _OfMatrix:
-    matrix: Floats
+    def form_operands(self, effort_maps: Floats, groups: Names) -> Floats:
+        maps = effort_maps[self.pairs(groups)[0]]
+        forms: Floats = maps.mT @ maps
+        return forms
 
-    def __init__(self, matrix: ArrayLike) -> None:
-        checked = as_floats(matrix, "matrix", (None, None))
-        if not checked.size:
-            raise InputError("matrix is empty. Give it at least one row, with a column for each feature.")
-        object.__setattr__(self, "matrix", self._tidy(checked))
-
-    def _tidy(self, matrix: Floats) -> Floats:
-        return matrix.copy()
-
-    def _images(self, rules: Floats) -> Floats:
-        if self.matrix.shape[1] != rules.shape[-1]:
-            raise InputError(
-                f"The {type(self).__name__}'s matrix has {self.matrix.shape[1]} columns, "
-                f"but must have one for each of the {rules.shape[-1]} features."
-            )
-        return rules @ self.matrix.T
-
-
-class Polyhedron(_OfMatrix):
-    """Your own linear limits: `max(matrix @ rule) ≤ tolerance`."""
-
-    degree: ClassVar[int] = 1
-
-    def largest(self, effort_maps: Floats, rules: Floats, groups: Names) -> Floats:
-        worst: Floats = self._images(rules).max(axis=-1)
-        return worst
-
-
-class Ellipsoid(_OfMatrix):
-    """Your own quadratic limit: `rule @ matrix @ rule ≤ tolerance`, for a positive semidefinite matrix."""
-
-    degree: ClassVar[int] = 2
-
-    def _tidy(self, matrix: Floats) -> Floats:
-        return as_semidefinite(matrix, "matrix", len(matrix))
-
-    def largest(self, effort_maps: Floats, rules: Floats, groups: Names) -> Floats:
-        gaps: Floats = np.vecdot(self._images(rules), rules)
-        return gaps
-
-
-def as_symmetric(values: ArrayLike, name: str, size: int) -> Floats:
-    matrix = as_floats(values, name, (size, size))
-    if abs(matrix - matrix.T).max() > 1e-8 * abs(matrix).max():
-        raise InputError(f"{name} is not symmetric. Pass (matrix + matrix.T) / 2 if that is what you mean.")
-    return (matrix + matrix.T) / 2
-
-
-def as_semidefinite(values: ArrayLike, name: str, size: int) -> Floats:
-    matrix = as_symmetric(values, name, size)
-    eigenvalues = np.linalg.eigvalsh(matrix)
-    if eigenvalues[0] < -1e-8 * abs(eigenvalues).max():
-        raise InputError(
-            f"{name} has the negative eigenvalue {eigenvalues[0]:.3g}, but must be positive semidefinite."
-        )
-    return matrix
+    def moved(self, gaps: Floats, sizes: Floats, errors: Floats, rows: int) -> tuple[Floats, Floats]:
+        change = (errors * (2 * sizes + errors)).sum(axis=-1)
+        return gaps - change, gaps + change
 
 
 @cache
@@ -155,3 +255,8 @@ def _differences(efforts: Floats) -> Iterator[Floats]:
     """Each group's effort less that of every later group: a block at a time, to spare memory."""
     for first in range(efforts.shape[-2] - 1):
         yield efforts[..., first, None, :] - efforts[..., first + 1 :, :]
+
+
+def _responsive_rows(maps: Floats) -> Floats:
+    """The maps without the rows that no group responds in."""
+    return maps.compress(maps.any(axis=(0, 2)), axis=1)

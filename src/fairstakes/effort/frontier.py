@@ -2,11 +2,10 @@
 
     loss(tolerance) = objective(unconstrained rule) − max { objective(rule) : ‖rule‖ ≤ 1, gap(rule) ≤ tolerance }
 
-Sign limits hold on both sides. Every rule is checked before it is returned: it is within its tolerance up to
-rounding, and on an exact frontier its duality gap is negligible.
+Sign limits and cost caps hold on both sides.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -15,21 +14,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fairstakes.arrays import Floats, as_floats
-from fairstakes.effort.discrepancies import Discrepancy, Pairwise
-from fairstakes.effort.methods import Limit
-from fairstakes.effort.objectives import PredictionError, goal_of
-from fairstakes.errors import InputError, SolverError
-from fairstakes.solvers.ball import Solution, Solver
+from fairstakes.effort.discrepancies import Discrepancy
+from fairstakes.effort.game_model import GameModel
+from fairstakes.effort.optimisation import Optimisation
+from fairstakes.effort.theory.loss_bounds import loss_bounds, withheld_bounds
+from fairstakes.effort.theory.perturbation import ErrorRanges, Errors, error_ranges
+from fairstakes.effort.theory.properties import Property, check_properties
+from fairstakes.errors import InputError
+from fairstakes.solvers.feasible_set import Constraint
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from fairstakes.charts.style import Chart
-    from fairstakes.effort.game import Game
-    from fairstakes.effort.properties import Property
 
-# The largest duality gap that counts as solved, as a share of the objective's scale.
-ACCURACY = 1e-6
 DEFAULT_POINTS = 41
 
 
@@ -37,8 +35,20 @@ DEFAULT_POINTS = 41
 class Point:
     """The frontier at one tolerance.
 
-    No fair rule has a loss below `loss - duality_gap`. The gap is NaN for `prediction_error`, which has no
-    such bound. `exact` is false where the rule is fair but may not be the best.
+    Attributes
+    ----------
+    tolerance : float
+        The most that the gap may be.
+    rule : ndarray of shape (d,)
+        The best rule found.
+    loss : float
+        What it gives up against the frontier's unconstrained rule.
+    discrepancy : float
+        Its gap.
+    duality_gap : float
+        No fair rule has a loss below `loss - duality_gap`. NaN for "prediction_error", which has no such bound.
+    exact : bool
+        False where the rule is fair but may not be the best.
     """
 
     frontier: "Frontier" = field(repr=False)
@@ -51,61 +61,124 @@ class Point:
 
     @property
     def worst_pair(self) -> tuple[Hashable, Hashable]:
+        """The names of the two groups between whom the rule's gap is largest."""
         return self.frontier.game.worst_pair(self.rule, self.frontier.discrepancy)
 
     @cached_property
     def bounds(self) -> dict[str, float]:
         """The upper bounds on the loss whose conditions hold, by name."""
-        from fairstakes.effort.bounds import loss_bounds
-
-        return loss_bounds(*self._problem)
+        return loss_bounds(*self._problem, capped=bool(self.frontier.constraints))
 
     @cached_property
     def withheld_bounds(self) -> dict[str, str]:
         """The other bounds, each with the condition that fails."""
-        from fairstakes.effort.bounds import withheld_bounds
-
-        return withheld_bounds(*self._problem)
+        return withheld_bounds(*self._problem, capped=bool(self.frontier.constraints))
 
     @cached_property
-    def properties(self) -> "dict[str, Property]":
+    def properties(self) -> dict[str, Property]:
         """Which of Properties 3.1 to 3.3 hold at this tolerance."""
-        from fairstakes.effort.properties import check_properties
+        game, _, discrepancy, tolerance = self._problem
+        return check_properties(game, discrepancy, tolerance, capped=bool(self.frontier.constraints))
 
-        return check_properties(self.frontier.game, self.frontier.discrepancy, self.tolerance)
+    def under_errors(self, *, costs: Errors = 0, projections: Errors = 0, causes: float = 0) -> ErrorRanges:
+        """How far the optimal loss and the paper's bounds can move if the game's inputs are in error.
+
+        The ranges hold for every game within the errors, so they are wider than typical errors would give.
+
+        Parameters
+        ----------
+        costs : float or mapping of group name to float, default 0
+            A share below 1. The true cost of any effort is within this share of its cost in the game.
+        projections : float or mapping of group name to float, default 0
+            The most by which a group's projection is wrong, in spectral norm.
+        causes : float, default 0
+            The same for the contribution matrix, and for each group's own belief about it.
+
+        Returns
+        -------
+        ErrorRanges
+            The ranges, and a rule that is fair in all those games.
+
+        Examples
+        --------
+        >>> import fairstakes as fs
+        >>> game = fs.Game([0.6, 0.8], {"a": fs.Group(), "b": fs.Group(cost=2)})
+        >>> point = game.frontier("accuracy").at(0.35)
+        >>> low, high = point.under_errors(costs=0.05).loss
+        >>> round(low, 2), round(point.loss, 2), round(high, 2)
+        (0.11, 0.24, 0.32)
+        """
+        if self.frontier.objective == "prediction_error" or self.frontier.constraints:
+            raise InputError(
+                "under_errors is for the objectives 'accuracy' and 'welfare', without cost caps."
+            )
+        return error_ranges(*self._problem, self.frontier._optimisation, (costs, projections, causes))
 
     def plot(self) -> "Chart":
-        """The fair set and this rule, for a game of two features."""
-        from fairstakes.effort.fair_set import plot_fair_set
+        """Draw the fair set and this rule, for a game of two features.
 
-        return plot_fair_set(*self._problem, self.rule)
+        Returns
+        -------
+        altair.Chart
+        """
+        from fairstakes.effort.theory.fair_set_plot import plot_fair_set
+
+        game, _, discrepancy, tolerance = self._problem
+        marks = {"unconstrained rule": self.frontier.unconstrained, "fair rule": self.rule}
+        return plot_fair_set(game, discrepancy, tolerance, marks, self.frontier.constraints)
 
     @property
-    def _problem(self) -> tuple["Game", str, Discrepancy, float]:
+    def _problem(self) -> tuple[GameModel, str, Discrepancy, float]:
         return self.frontier.game, self.frontier.objective, self.frontier.discrepancy, self.tolerance
 
 
 class Frontier:
-    """Made by `Game.frontier`. From `max_tolerance` up, the best rule is the `unconstrained` one."""
+    """The best rule at every tolerance. `Game.frontier` makes one.
 
-    def __init__(self, game: "Game", objective: str, discrepancy: Discrepancy) -> None:
+    Parameters
+    ----------
+    game : Game
+        The game.
+    objective : {"accuracy", "welfare", "prediction_error"}
+        What the best rule is best at.
+    discrepancy : L1, SquaredL2, Asymmetric, Polyhedron, Ellipsoid or ClassF
+        The gap that the tolerance limits.
+    constraints : sequence, optional
+        Constraints beyond the gap, the unit ball and the game's sign limits, such as cost caps.
+
+    Attributes
+    ----------
+    unconstrained : ndarray of shape (d,)
+        The best rule at infinite tolerance, from which losses are measured.
+    max_tolerance : float
+        Its gap, or 0 if that is negative or mere rounding. From here up, it is the best rule.
+    exact : bool
+        Whether every rule is the best one, and not only a fair one.
+
+    Examples
+    --------
+    >>> import fairstakes as fs
+    >>> game = fs.Game([0.5, 0.5], {"a": fs.Group(), "b": fs.Group(cost=2)})
+    >>> frontier = game.frontier("accuracy")
+    >>> frontier.losses([0, 0.25, 0.5])
+    array([0.5  , 0.125, 0.   ])
+    >>> round(frontier.tolerance_for(loss=0.125), 6)
+    0.25
+    """
+
+    def __init__(
+        self,
+        game: GameModel,
+        objective: str,
+        discrepancy: Discrepancy,
+        constraints: Sequence[Constraint] = (),
+    ) -> None:
         self.game, self.objective, self.discrepancy = game, objective, discrepancy
-        self._goal, self._limit = goal_of(game, objective), Limit(game, discrepancy)
-        self._solver: Solver | None = None
-        self._error: PredictionError | None = None
-        if objective == "prediction_error":
-            from fairstakes.effort.searches import ErrorSearch
-
-            self._solver = search = ErrorSearch(self._goal, self._limit)
-            self._error, self.unconstrained = search.error, search.unconstrained()
-        else:
-            self.unconstrained = self._goal.best()
-        self.unconstrained.flags.writeable = False
-        self.exact = self._limit.exact and self._error is None
-        self._best = self._values(self.unconstrained[None]).item()
-        gap = self._limit.gaps(self.unconstrained[None]).item()
-        rounding = self._limit.allowance * np.linalg.norm(self.unconstrained) ** self._limit.degree
-        self.max_tolerance: float = gap if gap > rounding else 0.0
+        self.constraints = tuple(constraints)
+        self._optimisation = solved = Optimisation(game, objective, discrepancy, self.constraints)
+        self.unconstrained: Floats = solved.unconstrained
+        self.max_tolerance: float = solved.max_tolerance
+        self.exact = solved.is_global and discrepancy.restriction is discrepancy
 
     def __repr__(self) -> str:
         return (
@@ -114,52 +187,114 @@ class Frontier:
         )
 
     def rules(self, tolerances: ArrayLike) -> Floats:
-        """The best rule at each of K tolerances, (K, d)."""
-        return self._solve(_as_tolerances(tolerances, "tolerances", (None,))).rules
+        """The best rule at each tolerance.
+
+        Parameters
+        ----------
+        tolerances : array_like of shape (K,)
+            Each 0 or more.
+
+        Returns
+        -------
+        ndarray of shape (K, d)
+        """
+        return self._optimisation.solve(_as_tolerances(tolerances, "tolerances", (None,))).rules
 
     def losses(self, tolerances: ArrayLike) -> Floats:
-        """What each of those rules gives up against the unconstrained rule, (K,)."""
-        return self._losses(self.rules(tolerances))
+        """What the best rule at each tolerance gives up against the unconstrained rule.
+
+        Parameters
+        ----------
+        tolerances : array_like of shape (K,)
+            Each 0 or more.
+
+        Returns
+        -------
+        ndarray of shape (K,)
+        """
+        return self._optimisation.losses(self.rules(tolerances))
 
     def points(self, tolerances: ArrayLike) -> list[Point]:
-        tolerances = _as_tolerances(tolerances, "tolerances", (None,))
-        found = self._solve(tolerances)
+        """The best rule at each tolerance, with its loss, its gap and its bounds.
+
+        Parameters
+        ----------
+        tolerances : array_like of shape (K,)
+            Each 0 or more.
+
+        Returns
+        -------
+        list of Point
+        """
+        tolerances, solved = _as_tolerances(tolerances, "tolerances", (None,)), self._optimisation
+        found = solved.solve(tolerances)
         gaps = self.discrepancy.largest(self.game.effort_maps, found.rules, tuple(self.game.groups))
-        # A restriction's ceiling says nothing of the fair rules outside it, but no loss is below zero.
-        restricted = self._limit.measure is not self.discrepancy and self._error is None
-        ceilings = self._best if restricted else found.ceilings
-        open_gaps = np.maximum(ceilings - self._values(found.rules), 0.0)
-        figures = np.column_stack([tolerances, self._losses(found.rules), gaps, open_gaps]).tolist()
+        # A restriction's dual bound says nothing of the fair rules outside it, but no loss is below zero.
+        bounds = found.dual_bounds if self.discrepancy.restriction is self.discrepancy else solved.best_bound
+        duality_gaps = np.maximum(bounds - solved.values(found.rules), 0.0)
+        figures = np.column_stack([tolerances, solved.losses(found.rules), gaps, duality_gaps]).tolist()
         return [
             Point(self, tolerance, rule, loss, gap, duality_gap, self.exact)
             for rule, (tolerance, loss, gap, duality_gap) in zip(found.rules, figures, strict=True)
         ]
 
     def at(self, tolerance: float) -> Point:
+        """The best rule at one tolerance, with its loss, its gap and its bounds.
+
+        Parameters
+        ----------
+        tolerance : float
+            0 or more.
+
+        Returns
+        -------
+        Point
+        """
         return self.points(_as_tolerances(tolerance, "tolerance", ())[None])[0]
 
     def tolerance_for(self, loss: float) -> float:
-        """The least tolerance at which the loss is no more than this."""
+        """The least tolerance at which the loss is no more than this.
+
+        Parameters
+        ----------
+        loss : float
+            0 or more, in the objective's units.
+
+        Returns
+        -------
+        float
+        """
         from scipy.optimize import brentq
 
         if (allowed := float(as_floats(loss, "loss", ()))) < 0:
             raise InputError(f"loss is {loss}, but must be 0 or more.")
-        if self.losses([0.0])[0] <= allowed + 1e-14 * abs(self._best):
+        if self.losses([0.0])[0] <= allowed + 1e-14 * abs(self._optimisation.best):
             return 0.0
 
         # Rules, and so losses, move smoothly with the tolerance's root of the gap's degree.
         def tolerance(share: float) -> float:
-            return self.max_tolerance * share**self._limit.degree
+            return self.max_tolerance * share**self.discrepancy.restriction.degree
 
         return tolerance(brentq(lambda share: self.losses([tolerance(share)])[0] - allowed, 0, 1, xtol=1e-13))
 
     def to_frame(self, tolerances: ArrayLike | None = None) -> "pd.DataFrame":
-        """A row a tolerance, with each coefficient as `rule[feature]`."""
+        """The frontier as a table.
+
+        Parameters
+        ----------
+        tolerances : array_like of shape (K,), optional
+            By default, 41 from 0 to `max_tolerance`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each tolerance, with a `Point`'s figures and each coefficient as `rule[feature]`.
+        """
         import pandas as pd
 
         def row(point: Point) -> dict[str, object]:
             columns = ("tolerance", "loss", "discrepancy", "duality_gap", "exact")
-            named = ("worst_pair",) if isinstance(self.discrepancy, Pairwise) else ()
+            named = ("worst_pair",) if self.discrepancy.compares_groups else ()
             rule = {
                 f"rule[{name}]": value for name, value in zip(self.game.features, point.rule, strict=True)
             }
@@ -168,7 +303,17 @@ class Frontier:
         return pd.DataFrame([row(point) for point in self.points(self._grid(tolerances))])
 
     def plot(self, tolerances: ArrayLike | None = None) -> "Chart":
-        """The loss against the tolerance."""
+        """Draw the loss against the tolerance.
+
+        Parameters
+        ----------
+        tolerances : array_like of shape (K,), optional
+            By default, 41 from 0 to `max_tolerance`.
+
+        Returns
+        -------
+        altair.Chart
+        """
         from fairstakes.charts.basic import curves
 
         grid = self._grid(tolerances)
@@ -180,43 +325,6 @@ class Frontier:
         if tolerances is None:
             return np.unique(np.linspace(0, self.max_tolerance, DEFAULT_POINTS))
         return _as_tolerances(tolerances, "tolerances", (None,))
-
-    def _solve(self, tolerances: Floats) -> Solution:
-        found = self._attempt(tolerances)
-        if self._limit.certified and self._error is None:
-            enough = self._goal.values(found.rules) + ACCURACY * self._best
-            if not (solved := found.ceilings <= enough).all():
-                # Where the loss turns on rounding in the gap, the best that can be asked is a rule as good as
-                # any whose gap is smaller by that rounding.
-                tighter = np.maximum(tolerances - self._limit.allowance, 0.0)
-                solved |= self._attempt(tighter).ceilings <= enough
-            if not solved.all():
-                raise SolverError(
-                    f"The best rule at tolerance {tolerances[solved.argmin()]:.6g} could not be certified: "
-                    "the groups' efforts differ in some direction by little more than rounding error. "
-                    "Remove nearly duplicated features, or ask for a larger tolerance."
-                )
-        return found
-
-    def _attempt(self, tolerances: Floats) -> Solution:
-        rules = self.unconstrained[None].repeat(len(tolerances), axis=0)
-        ceilings = np.full(len(tolerances), self._best if self._error is None else np.nan)
-        binding = tolerances < self.max_tolerance * (1 - 1e-12)
-        if binding.any():
-            self._solver = self._solver or self._limit.solver(self._goal)
-            asked = tolerances[binding]
-            found = self._solver.solve(asked)
-            rules[binding] = self._limit.made_fair(found.rules, asked)
-            ceilings[binding] = np.minimum(found.ceilings, self._best)
-        return Solution(rules, ceilings)
-
-    def _values(self, rules: Floats) -> Floats:
-        if self._error is None:
-            return self._goal.values(rules)
-        return -np.array([self._error.value(rule) for rule in rules])
-
-    def _losses(self, rules: Floats) -> Floats:
-        return np.maximum(self._best - self._values(rules), 0.0)
 
 
 def _as_tolerances(values: ArrayLike, name: str, shape: tuple[int | None, ...]) -> Floats:

@@ -25,7 +25,24 @@ DEPENDENT = 1e-13
 
 
 def hoffman_constant(matrix: ArrayLike) -> float:
-    """The exact Hoffman constant, in the Euclidean norm, of the system `matrix @ rule <= limits`."""
+    """The exact Hoffman constant, in the Euclidean norm, of the system `matrix @ rule <= limits`.
+
+    Parameters
+    ----------
+    matrix : array_like of shape (limits, d)
+        With at most 20,000 sets of rows to try.
+
+    Returns
+    -------
+    float
+        The most that a point can lie from the polyhedron, for each unit by which it breaks the limits.
+
+    Examples
+    --------
+    >>> import fairstakes as fs
+    >>> fs.hoffman_constant([[2, 0], [0, 4]])
+    0.5
+    """
     rows = as_floats(matrix, "matrix", (None, None))
     rows = np.unique(rows[rows.any(axis=1)], axis=0)
     if not len(rows):

@@ -27,9 +27,28 @@ def peer_projection(
     shrinkage: float | None = None,
     components: int | Literal["all"] | None = None,
 ) -> Floats:
-    """The projection for one second moment, or for each of a stack of them, (..., d, d).
+    """What a group learns of a rule by regressing its peers' scores on their features.
 
-    `components` is capped at the rank, and keeps whole any block of tied eigenvalues that it would cut.
+    Parameters
+    ----------
+    second_moment : array_like of shape (..., d, d)
+        The peers' uncentred second moment, or a stack of them.
+    shrinkage : float, optional
+        The penalty of ridge regression, which is the default learner, at 0.25.
+    components : int or "all", optional
+        Learn from this many leading directions instead; "all" is minimum-norm least squares. The number is
+        capped at the rank, and a block of tied eigenvalues is kept whole.
+
+    Returns
+    -------
+    ndarray of shape (..., d, d)
+        A `Group`'s projection: it believes the rule to be `projection @ rule`.
+
+    Examples
+    --------
+    >>> import fairstakes as fs
+    >>> fs.peer_projection([[1, 0], [0, 0.25]]).diagonal()
+    array([0.8, 0.5])
     """
     shape = np.shape(second_moment)
     size = shape[-1] if shape else None

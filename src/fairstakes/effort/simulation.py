@@ -6,7 +6,8 @@ Each person sees the features X and the scores y of their own random peers, and 
     truncated              the same, keeping only the largest `components` eigenvalues of XᵀX
     ridge                  (XᵀX + peers·shrinkage·I)⁻¹·Xᵀy
 
-They then make the effort that is best for that estimate, cost⁻¹·contributionᵀ·estimate, and are scored.
+They then make the effort that is best for that estimate and for the causes that their group believes in. The
+true causes move their features, and they are scored.
 """
 
 from __future__ import annotations
@@ -20,7 +21,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fairstakes.arrays import Floats, as_floats
-from fairstakes.effort.game import CheckedGroup, Game
+from fairstakes.effort.game import Game
+from fairstakes.effort.game_groups import CheckedGroup
+from fairstakes.effort.game_model import group_response
 from fairstakes.effort.learning import TIE, peer_projection
 from fairstakes.errors import InputError
 
@@ -33,7 +36,17 @@ BATCH_CELLS = 2**20
 
 @dataclass(frozen=True, eq=False, repr=False)
 class People:
-    """One group's members, a row each. `score` and `true_score` are of the features `after`."""
+    """One group's members, a row each.
+
+    Attributes
+    ----------
+    before, after : ndarray of shape (people, d)
+        The features before and after the response.
+    estimate, effort : ndarray of shape (people, d)
+        What each takes the rule to be, and their direct effort.
+    score, true_score : ndarray of shape (people,)
+        The deployed and the true rule's scores of `after`.
+    """
 
     before: Floats
     estimate: Floats
@@ -48,25 +61,42 @@ class People:
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
-    """A simulated population after its response. The summaries are the counterparts of a `Game`'s."""
+    """A simulated population after its response. The summaries are the counterparts of a `Game`'s.
+
+    Attributes
+    ----------
+    groups : dict of group name to People
+        Each group's members.
+    features : tuple of str
+        The features' names.
+    """
 
     groups: dict[Hashable, People]
     features: tuple[str, ...]
 
     @property
     def effort(self) -> dict[Hashable, Floats]:
+        """Each group's mean direct effort."""
         return {name: people.effort.mean(axis=0) for name, people in self.groups.items()}
 
     @property
     def welfare(self) -> float:
+        """The mean true score, summed over groups."""
         return float(sum(people.true_score.mean() for people in self.groups.values()))
 
     @property
     def prediction_error(self) -> float:
+        """The mean squared error of the score, summed over groups."""
         return float(sum(((people.score - people.true_score) ** 2).mean() for people in self.groups.values()))
 
     def to_frame(self) -> pd.DataFrame:
-        """A row a person: the group, columns such as `effort: income`, and the two scores."""
+        """The population as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each person: the group, columns such as `effort: income`, and the two scores.
+        """
         import pandas as pd
 
         columns: dict[str, object] = {
@@ -94,10 +124,37 @@ def simulate(
 ) -> Simulation:
     """Let every person learn the rule from `peers` others of their group, respond, and be scored.
 
-    `people` is how many to draw for each group, from the normal distribution with its mean and covariance,
-    or each group's own rows of features. `noise` is the standard deviation of the error in a peer's score.
-    `shrinkage` or `components` chooses the learner, as in `peer_projection`. With neither, people fit by
-    minimum norm, and see of their peers only what lies in the subspace of their group's projection.
+    Parameters
+    ----------
+    game : Game
+        The game.
+    rule : array_like of shape (d,)
+        The deployed rule.
+    people : int or mapping of group name to array_like of shape (rows, d), default 1000
+        How many to draw for each group, from the normal distribution with its mean and covariance; or each
+        group's own rows of features, from which peers are then drawn too.
+    peers : int, default 100
+        How many peers each person sees.
+    noise : float, default 0
+        The standard deviation of the error in a peer's score.
+    shrinkage : float, optional
+        Learn by ridge regression, as in `peer_projection`.
+    components : int or "all", optional
+        Learn from the top directions, as in `peer_projection`. With neither learner named, people fit by
+        minimum norm, and see of their peers only what lies in the subspace of their group's projection.
+    seed : int, default 0
+        The seed of the draws.
+
+    Returns
+    -------
+    Simulation
+
+    Examples
+    --------
+    >>> import fairstakes as fs
+    >>> game = fs.Game([0.6, 0.8], {"a": fs.Group(), "b": fs.Group(cost=2)})
+    >>> fs.simulate(game, [0.6, 0.8], people=500, noise=0.1).effort["b"].round(2)
+    array([0.3, 0.4])
     """
     rule = as_floats(rule, "rule", game.true_rule.shape)
     _check_count(peers, "peers", least=1)
@@ -112,7 +169,6 @@ def simulate(
         raise InputError(f"people has rows for {list(people)}, but the groups are {list(game.groups)}.")
 
     random = np.random.default_rng(seed)
-    free = np.delete(np.arange(len(rule)), game.fixed)
     groups = {}
     for name, group in game.groups.items():
         subspace = _subspace(group, name) if shrinkage is None and components is None else None
@@ -124,9 +180,7 @@ def simulate(
             seen = (seen if subspace is None else seen @ subspace).reshape(len(part), peers, -1)
             scores = seen @ rule + random.normal(0, noise, seen.shape[:2])
             part[:] = _learn(seen, scores, shrinkage, components)
-        effort = np.zeros_like(before)
-        gains = estimate @ game.contribution[:, free]
-        effort[:, free] = np.linalg.solve(group.cost[np.ix_(free, free)], gains.T).T
+        effort = group_response(game, group, estimate.T).T
         after = before + effort @ game.contribution.T
         groups[name] = People(before, estimate, effort, after, after @ rule, after @ game.true_rule)
     return Simulation(groups, game.features)
@@ -160,10 +214,10 @@ def _population(
             raise InputError(f"people[{name!r}] has no rows. Give every group at least one.")
         return rows, lambda count: rows[random.integers(len(rows), size=count)]
     values, vectors = np.linalg.eigh(group.covariance)
-    spread: Floats = (vectors * np.sqrt(np.where(values > TIE * values[-1], values, 0))).T
+    root: Floats = (vectors * np.sqrt(np.where(values > TIE * values[-1], values, 0))).T
 
     def draw(count: int) -> Floats:
-        return group.mean + random.standard_normal((count, size)) @ spread
+        return group.mean + random.standard_normal((count, size)) @ root
 
     return draw(people), draw
 

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from fairstakes.arrays import Floats
-from fairstakes.effort.bounds import loss_bounds
-from fairstakes.effort.diagnostics import subspace_diagnostics
 from fairstakes.effort.frontier import Frontier
 from fairstakes.effort.game import Game
+from fairstakes.effort.theory.diagnostics import subspace_diagnostics
+from fairstakes.effort.theory.loss_bounds import loss_bounds
 from fairstakes.experiments.figures import FIGURES, OBJECTIVES, Row, optimum
 from fairstakes.experiments.setups import Experiment
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from fairstakes.effort.class_f import ClassF
-from fairstakes.effort.diagnostics import subspace_diagnostics
 from fairstakes.effort.discrepancies import Asymmetric
 from fairstakes.effort.game import Game
 from fairstakes.effort.learning import peer_projection
+from fairstakes.effort.theory.diagnostics import subspace_diagnostics
 from fairstakes.experiments.figures import Row
 from fairstakes.experiments.setups import Experiment
 

@@ -7,8 +7,8 @@ from typing import Any, Literal
 import numpy as np
 
 from fairstakes.charts.style import CONFIG, Spec, category, number
-from fairstakes.effort.bounds import loss_bounds
 from fairstakes.effort.frontier import Frontier
+from fairstakes.effort.theory.loss_bounds import loss_bounds
 from fairstakes.experiments.setups import Experiment
 
 Row = dict[str, Any]

@@ -1,10 +1,10 @@
-"""The goal under many quadratic gaps, or under one with sign limits, by Newton's method from nearby.
+"""A goal over any feasible set, by sequential quadratic programming from the answer at a nearby tolerance.
 
-A fixed ladder of levels leads down from the unconstrained rule, each rung solved from the one above, and a
-tolerance is solved from the rungs next to it. So its answer does not depend on what else was asked.
+A fixed list of anchor tolerances leads down from the unconstrained rule, each solved from the one above. Any
+other tolerance is solved from the anchors next to it, so its answer does not depend on what else was asked.
 
-The ceiling is the Lagrangian dual at the multipliers found. It bounds the optimum even when the gaps are not
-convex, though it may then not be reached.
+The dual bound is the Lagrangian dual at the multipliers found. It bounds the optimum even when the gaps are
+not convex, though it may then not be reached.
 """
 
 from dataclasses import dataclass, replace
@@ -14,24 +14,52 @@ from scipy.linalg import eigh
 from scipy.linalg.lapack import dpotrf, dtrtrs
 
 from fairstakes.arrays import Floats
-from fairstakes.solvers.ball import Goal, Solution, lengths
-from fairstakes.solvers.facets import Facets
-from fairstakes.solvers.forms import Forms
-from fairstakes.solvers.segments import VANISHED
-from fairstakes.solvers.sqp import Iterate, Search
-from fairstakes.solvers.steps import Cone
-from fairstakes.solvers.walk import Walk
+from fairstakes.solvers.feasible_set import FeasibleSet, within_signs
+from fairstakes.solvers.frontier_problem import Goal, Solution, lengths
+from fairstakes.solvers.sqp import Iterate, Sqp
 
-# The rungs, as shares of the unconstrained rule's gap: close at first, where the binding pairs change most.
-EVEN_RUNGS = 8
-RUNGS = np.concatenate([np.linspace(1, 1 / EVEN_RUNGS, EVEN_RUNGS) ** 2, 4.0 ** -np.arange(4, 45)])
+# The anchors, as shares of a rule's length: evenly spaced at first, where the active limits change most.
+EVEN_ANCHORS = 8
+ANCHORS = np.concatenate([np.linspace(1, 1 / EVEN_ANCHORS, EVEN_ANCHORS), 2.0 ** -np.arange(4, 45)])
 MOST_POLISHES = 5
 
 
-@dataclass(frozen=True, eq=False)
-class _Shortfall:
-    """A goal as a cost."""
+class Anchors:
+    """Solutions at the anchor tolerances, from `top` down, each found when it is first needed."""
 
+    def __init__(self, sqp: Sqp, first: Iterate, top: float, degree: int) -> None:
+        self.sqp, self.degree, self.tolerances, self._found = sqp, degree, top * ANCHORS**degree, [first]
+
+    def above(self, tolerance: float) -> int:
+        """The position of the last anchor that is not below this tolerance."""
+        return max(int((self.tolerances >= tolerance).sum()) - 1, 0)
+
+    def __getitem__(self, place: int) -> Iterate:
+        while len(self._found) <= place:
+            tolerance = self.tolerances[len(self._found)]
+            self._found.append(self.sqp.run(self.start(len(self._found) - 1, tolerance), tolerance))
+        return self._found[place]
+
+    def start(self, place: int, tolerance: float) -> Iterate:
+        """An anchor as a start for a lower tolerance. A descent must start within the linear limits."""
+        anchor = self[place]
+        if self.degree > 1 or tolerance >= self.tolerances[place]:
+            return anchor
+        return replace(anchor, point=anchor.point * (tolerance / self.tolerances[place]))
+
+    def between(self, place: int, tolerance: float) -> Iterate:
+        """The interpolation between an anchor and the next."""
+        above, below = self[place], self[place + 1]
+        high, low = self.tolerances[place : place + 2] ** (1 / self.degree)
+        share = (high - tolerance ** (1 / self.degree)) / (high - low)
+        shared = dict(zip(above.working, above.multipliers[1:], strict=True))
+        earlier = np.array([above.multipliers[0], *(shared.get(limit, 0.0) for limit in below.working)])
+        point = (1 - share) * above.point + share * below.point
+        return replace(below, point=point, multipliers=(1 - share) * earlier + share * below.multipliers)
+
+
+@dataclass(frozen=True, eq=False)
+class _NegatedGoal:
     goal: Goal
     hessian: Floats
 
@@ -43,95 +71,76 @@ class _Shortfall:
 
 
 class Continuation:
-    def __init__(self, goal: Goal, forms: Forms) -> None:
-        self.goal, self.forms = goal, forms
-        best = goal.best()
-        cost = _Shortfall(goal, goal.curvature * np.eye(len(best)))
-        self.search = Search(cost, forms, Cone(goal.walls()), -cost.value(best), float(lengths(best)))
-        self.levels = RUNGS * forms.gaps(best).max()
-        self.rungs = [Iterate.at(best, max(float(lengths(goal.start())) - goal.curvature, 0.0) / 2)]
+    def __init__(self, goal: Goal, feasible: FeasibleSet, start: Floats, top: float) -> None:
+        """`start` is a good rule, and is feasible at the tolerance `top`."""
+        self.goal, self.feasible = goal, feasible
+        cost, radius = _NegatedGoal(goal, goal.curvature * np.eye(len(start))), float(lengths(start))
+        self.sqp = Sqp(cost, feasible, -cost.value(start), radius)
+        # The ball's multiplier, were the ball and the sign limits all that stopped the start.
+        ball = max(float(lengths(within_signs(goal.target, feasible.signs))) - goal.curvature, 0.0) / 2
+        self.anchors = Anchors(self.sqp, Iterate.at(start, ball), top, feasible.degree)
 
-    def candidates(self, tolerance: float) -> Solution:
-        """One or more local optima, under one ceiling."""
-        found = self.search.run(self._start(tolerance), tolerance)
-        if self.forms.convex:
+    def solve_one(self, tolerance: float) -> Solution:
+        found = self.sqp.run(self._start(tolerance), tolerance)
+        if self.sqp.quadratics.convex:
             return self._polished(found, tolerance)
-        ceiling, axis = self._dual_ceiling(found, tolerance)
-        rules = [found.point]
-        if axis is not None:
-            # The Lagrangian curves upwards along this axis, so a better rule may lie either way along it.
-            for side in (axis, -axis):
-                start = np.where(self.goal.signs * side < 0, 0.0, side) * self.search.radius
-                rules.append(self.search.run(Iterate.at(start), tolerance, rules).point)
-        return Solution(np.array(rules), np.array(ceiling))
+        bound, axis = self._lagrangian_bound(found, tolerance)
+        if axis is None:
+            return Solution(found.point, np.array(bound))
+        # The Lagrangian curves upwards along this axis, so a better rule may lie either way along it.
+        ends = [found.point]
+        for side in (axis, -axis):
+            start = within_signs(side, self.feasible.signs) * self.sqp.radius
+            ends.append(self.sqp.run(Iterate.at(start), tolerance, ends).point)
+        rules = self.feasible.enforce(np.array(ends), np.full(len(ends), tolerance))
+        return Solution(rules[self.goal.values(rules).argmax()], np.array(bound))
+
+    def _start(self, tolerance: float) -> Iterate:
+        anchors = self.anchors
+        if not self.sqp.quadratics.convex:
+            # Here a tolerance of zero is nothing special, and needs no long approach.
+            return anchors[anchors.above(max(tolerance, 1e-4 * anchors.tolerances[0]))]
+        if not tolerance:
+            return anchors.start(0, tolerance)
+        place = anchors.above(tolerance)
+        return (
+            anchors.start(place, tolerance)
+            if place >= EVEN_ANCHORS - 1
+            else anchors.between(place, tolerance)
+        )
 
     def _polished(self, found: Iterate, tolerance: float) -> Solution:
         """Where limits tie, the multipliers settle later than the rule, so go on until they certify it."""
-        ceiling = np.inf
+        bound = np.inf
         for attempt in range(MOST_POLISHES):
             if attempt:
-                found = self.search.run(found, tolerance)
-                ceiling = min(ceiling, self._dual_ceiling(found, tolerance)[0])
-            ceiling = min(ceiling, self._tangent_ceiling(found, tolerance))
-            if ceiling - self.goal.values(found.point) < 1e-9 * self.search.scale:
+                found = self.sqp.run(found, tolerance)
+                bound = min(bound, self._lagrangian_bound(found, tolerance)[0])
+            bound = min(bound, self._tangent_bound(found, tolerance))
+            if bound - self.goal.values(found.point) < 1e-9 * self.sqp.scale:
                 break
-        return Solution(found.point[None], np.array(ceiling))
+        return Solution(found.point, np.array(bound))
 
-    def _start(self, tolerance: float) -> Iterate:
-        # Where the gaps are not convex, a level of zero is nothing special, and needs no long approach.
-        level = tolerance if self.forms.convex else max(tolerance, 1e-4 * self.levels[0])
-        place = max(int((self.levels >= level).sum()) - 1, 0)
-        above = self._rung(place)
-        if not self.forms.convex or place >= EVEN_RUNGS - 1:
-            return above
-        below, (high, low) = self._rung(place + 1), np.sqrt(self.levels[place : place + 2])
-        share = (high - np.sqrt(level)) / (high - low)
-        shared = dict(zip(above.pairs, above.multipliers[1:], strict=True))
-        earlier = np.array([above.multipliers[0], *(shared.get(pair, 0.0) for pair in below.pairs)])
-        point = (1 - share) * above.point + share * below.point
-        return replace(below, point=point, multipliers=(1 - share) * earlier + share * below.multipliers)
+    def _tangent_bound(self, found: Iterate, tolerance: float) -> float:
+        """By Cauchy-Schwarz, a feasible w has pointᵀ·form·w ≤ √(pointᵀ·form·point · bound)."""
+        quadratics, weights = self.sqp.quadratics, 2 * found.multipliers[1:]
+        normal = found.linear.row_sum + weights.dot(self.sqp.stack(found)[1:].dot(found.point))
+        products = (quadratics.values(found.point) * quadratics.bounds(tolerance))[list(found.working)]
+        heights = found.linear.bound_sum + weights.dot(np.sqrt(np.maximum(products, 0.0)))
+        return float(self.goal.peaks(self.goal.target - normal) + heights)
 
-    def _rung(self, place: int) -> Iterate:
-        while len(self.rungs) <= place:
-            self.rungs.append(self.search.run(self.rungs[-1], self.levels[len(self.rungs)]))
-        return self.rungs[place]
-
-    def _tangent_ceiling(self, found: Iterate, tolerance: float) -> float:
-        """By Cauchy-Schwarz, a fair w has pointᵀ·form·w ≤ √(gap(point)·tolerance)."""
-        prices = 2 * found.multipliers[1:]
-        pull = found.pull + prices.dot(self.search.stack(found)[1:].dot(found.point))
-        paid = prices.dot(np.sqrt(self.forms.gaps(found.point)[list(found.pairs)] * tolerance))
-        return float(self.goal.peaks(self.goal.target - pull) + paid)
-
-    def _dual_ceiling(self, found: Iterate, tolerance: float) -> tuple[float, Floats | None]:
+    def _lagrangian_bound(self, found: Iterate, tolerance: float) -> tuple[float, Floats | None]:
         """The dual's value and, if the Lagrangian is not concave, the axis along which it is least so."""
-        stack = self.search.stack(found)
+        stack = self.sqp.stack(found)
         hessian = self.goal.curvature * stack[0] + 2 * np.tensordot(found.multipliers, stack, 1)
-        # Raising the ball's multiplier by lift/2 makes the Lagrangian strictly concave.
-        lift, axis = 1e-10 * self.search.scale, None
-        factor, failed = dpotrf(hessian + lift * stack[0], 1)
+        # Raising the ball's multiplier by shift/2 makes the Lagrangian strictly concave.
+        shift, axis = 1e-10 * self.sqp.scale, None
+        factor, failed = dpotrf(hessian + shift * stack[0], 1)
         if failed:
             (lowest,), axes = eigh(hessian, subset_by_index=(0, 0))
-            lift, axis = lift + 1e-12 * np.linalg.norm(hessian) - min(lowest, 0.0), axes[:, 0]
-            factor = np.linalg.cholesky(hessian + lift * stack[0])
-        slope, _ = dtrtrs(factor, self.goal.target - found.pull, 1)
-        paid = found.multipliers[0] + tolerance * found.multipliers[1:].sum()
-        return float((slope.dot(slope) + lift) / 2 + paid), axis
-
-
-def solve_in_span(goal: Goal, span: Floats) -> Solution:
-    """The goal among the rules spanned by orthonormal columns: a projection onto a cone."""
-    target = goal.target @ span
-    if lengths(target) < VANISHED * lengths(goal.target):
-        return Solution(np.zeros(len(span)), goal.peaks(target))
-    walk = Walk(facets_in_span(goal, span))
-    point, multipliers = walk.project(target, 1.0)
-    rule = span @ point / (max(goal.curvature, float(lengths(point))) or 1.0)
-    return Solution(rule, goal.peaks(target - multipliers.dot(walk.held.rows)))
-
-
-def facets_in_span(goal: Goal, span: Floats) -> Facets:
-    """The sign limits in the span's coordinates, without those that the span never crosses."""
-    walls = goal.walls() @ span
-    walls = walls[lengths(walls) > VANISHED]
-    return Facets.of_walls(walls / lengths(walls)[:, None])
+            shift, axis = shift + 1e-12 * np.linalg.norm(hessian) - min(lowest, 0.0), axes[:, 0]
+            factor = np.linalg.cholesky(hessian + shift * stack[0])
+        slope, _ = dtrtrs(factor, self.goal.target - found.linear.row_sum, 1)
+        bounds = np.append(1.0, self.sqp.quadratics.bounds(tolerance)[list(found.working)])
+        heights = found.linear.bound_sum + found.multipliers.dot(bounds)
+        return float((slope.dot(slope) + shift) / 2 + heights), axis

@@ -1,15 +1,15 @@
 """The whole path for the gap ‖matrix @ w‖₁, with sign limits: the generalised lasso.
 
-    point(price) = argmin ½‖w − target‖² + price·‖matrix @ w‖₁
+    point(penalty) = argmin ½‖w − target‖² + penalty·‖matrix @ w‖₁
 
 is piecewise linear. Rows are scaled to unit length, their lengths becoming `weights`. A row is either free,
-and pushes with its weight times its sign, or held at zero, with a multiplier within ±price·weight. On a
-segment, the point is `target − price·push` projected off the held rows. The segment ends when a free row
+and pushes with its weight times its sign, or held at zero, with a multiplier within ±penalty·weight. On a
+segment, the point is `target − penalty·push` projected off the held rows. The segment ends when a free row
 reaches zero or a multiplier reaches its limit. A sign limit is a row that does not push while free, and
 whose multiplier has no upper limit.
 
-Each row has one reading, `intercept − price·rate`: its value if free, its multiplier if held. The reading
-stays legal for ever if the rate is within [low, high], and otherwise until `intercept / excess rate`.
+One number is watched for each row, `intercept − penalty·rate`: its value if free, its multiplier if held. It
+stays in range for ever if the rate is within [low, high], and otherwise until `intercept / excess rate`.
 """
 
 import math
@@ -17,9 +17,10 @@ import math
 import numpy as np
 
 from fairstakes.arrays import Floats
-from fairstakes.solvers.ball import ROUNDING, Goal, lengths
-from fairstakes.solvers.basis import STRAIN, Basis
-from fairstakes.solvers.segments import VANISHED, Segments
+from fairstakes.solvers.feasible_set import sign_rows, within_signs
+from fairstakes.solvers.frontier_problem import ROUNDING, VANISHED, Goal, lengths
+from fairstakes.solvers.piecewise_path import PiecewisePath
+from fairstakes.solvers.row_basis import NEARLY_DEPENDENT, RowBasis
 
 # Paths take about 1.4 pivots a row. Far more than that means that ties have made a cycle.
 PIVOTS_PER_ROW = 50
@@ -27,34 +28,34 @@ PIVOTS_PER_ROW = 50
 TIE = 1e-12
 
 
-def l1_path(goal: Goal, matrix: Floats, noise: float) -> Segments | None:
+def l1_path(goal: Goal, matrix: Floats, signs: Floats, noise: float) -> PiecewisePath | None:
     """The path, or `None` if rows nearly depend on each other: that needs the slower `worst_pair_path`.
 
     `noise` is the rounding error in the gap of a unit rule.
     """
-    return _Lasso(goal, matrix, noise).follow()
+    return _Lasso(goal, matrix, signs, noise).follow()
 
 
 class _Lasso:
-    def __init__(self, goal: Goal, matrix: Floats, noise: float) -> None:
+    def __init__(self, goal: Goal, matrix: Floats, signs: Floats, noise: float) -> None:
         self.goal, self.noise = goal, noise
         weights = lengths(matrix)
         row_noise = noise / math.sqrt(len(matrix))
         real = weights > row_noise / 10
         self.weights = weights[real]
         self.rows = matrix[real] / self.weights[:, None]
-        signed = self.rows.dot(goal.start()) >= 0
+        signed = self.rows.dot(within_signs(goal.target, signs)) >= 0
         self.pushes = np.where(signed, self.weights, -self.weights)
         errors = row_noise / 10 / self.weights
-        if goal.signs.any():
-            walls = goal.walls()
-            self.rows = np.vstack([self.rows, walls])
-            self.pushes = np.append(self.pushes, np.zeros(len(walls)))
-            errors = np.append(errors, np.full(len(walls), ROUNDING))
+        if signs.any():
+            limits = sign_rows(signs)
+            self.rows = np.vstack([self.rows, limits])
+            self.pushes = np.append(self.pushes, np.zeros(len(limits)))
+            errors = np.append(errors, np.full(len(limits), ROUNDING))
 
         count, dimension = self.rows.shape
         self.extended = np.concatenate([self.rows, np.eye(count)], axis=1)
-        self.basis = Basis(dimension, errors)
+        self.basis = RowBasis(dimension, errors)
         self.low = np.where(self.pushes > 0, -np.inf, 0.0)
         self.high = np.where(self.pushes > 0, 0.0, np.inf)
         self.held = [False] * count
@@ -62,16 +63,16 @@ class _Lasso:
             if self.rows[row].dot(goal.target) > 0:
                 self._hold(row)
 
-    def follow(self) -> Segments | None:
+    def follow(self) -> PiecewisePath | None:
         count, dimension = self.rows.shape
         sources = np.zeros((2, dimension + count))
         sources[0, :dimension] = self.goal.target
         push, columns = sources[1, :dimension], self.rows.T
         size = self.goal.target.dot(self.goal.target)
         heaviest = self.weights.dot(self.weights)
-        price = 0.0
+        penalty = 0.0
         states: list[Floats] = []
-        pushes, prices = [], []
+        pushes, penalties = [], []
         for _ in range(PIVOTS_PER_ROW * count):
             self.pushes.dot(self.rows, out=push)
             state = self.basis.reject(sources)
@@ -83,28 +84,28 @@ class _Lasso:
                 (left, reach), (_, speed) = parts.dot(parts.T).tolist()
                 if states and math.sqrt(speed) <= self.noise + self.basis.error(state[1]):
                     break
-            if self.basis.strained or speed < (STRAIN / 10) ** 2 * heaviest:
+            if self.basis.ill_conditioned or speed < (NEARLY_DEPENDENT / 10) ** 2 * heaviest:
                 return None
 
-            readings = parts.dot(columns) - state[:, dimension:]
-            intercepts, rates = readings[0], readings[1]
+            watched = parts.dot(columns) - state[:, dimension:]
+            intercepts, rates = watched[0], watched[1]
             excess = rates - np.minimum(np.maximum(rates, self.low), self.high)
             times = intercepts / np.where(abs(excess) > TIE * math.sqrt(speed), excess, np.nan)
             states.append(state)
             pushes.append(self.pushes.copy())
-            # The level, reach − price·speed, is rounding error from this price on.
+            # The level, reach − penalty·speed, is rounding error from this penalty on.
             last = (reach - self.noise * math.sqrt(max(left, size / 1e4))) / speed
             time = self._pivot(np.fmin(times, np.inf), excess, last)
-            price = max(price, time if time < last else reach / speed)
-            prices.append(price)
+            penalty = max(penalty, time if time < last else reach / speed)
+            penalties.append(penalty)
             if time >= last:
                 break
         else:
             return None
-        return self._segments(np.array(states), np.array(pushes), np.array(prices))
+        return self._segments(np.array(states), np.array(pushes), np.array(penalties))
 
     def _pivot(self, times: Floats, excess: Floats, last: float) -> float:
-        """Make the earliest change, if it comes before `last`, and return its price."""
+        """Make the earliest change, if it comes before `last`, and return its penalty."""
         while True:
             row = int(times.argmin())
             time: float = times.item(row)
@@ -135,7 +136,7 @@ class _Lasso:
         if row < len(self.weights):
             self.pushes[row] = self.weights[row] if positive else -self.weights[row]
 
-    def _segments(self, states: Floats, pushes: Floats, prices: Floats) -> Segments:
+    def _segments(self, states: Floats, pushes: Floats, penalties: Floats) -> PiecewisePath:
         target, dimension, penalised = self.goal.target, self.rows.shape[1], len(self.weights)
         rests, drifts = states[:, 0, :dimension], states[:, 1, :dimension]
         speeds, reaches = np.vecdot(drifts, drifts), np.vecdot(drifts, rests)
@@ -145,10 +146,10 @@ class _Lasso:
         end = bases[-1] - self.basis.axes.dot(bases[-1].dot(self.basis.axes))
         bases[-1] = end - end.dot(drifts[-1]) * slopes[-1]
         bases[lengths(bases) < VANISHED * lengths(target)] = 0.0
-        levels = np.concatenate([reaches[:1], reaches[:-1] - prices[:-1] * speeds[:-1], [0.0]])
+        levels = np.concatenate([reaches[:1], reaches[:-1] - penalties[:-1] * speeds[:-1], [0.0]])
 
-        ends = prices[:, None] * (pushes + states[:, 1, dimension:]) - states[:, 0, dimension:]
+        ends = penalties[:, None] * (pushes + states[:, 1, dimension:]) - states[:, 0, dimension:]
         multipliers = np.concatenate([-states[:1, 0, dimension:], ends])
         multipliers[:, penalised:] = np.maximum(multipliers[:, penalised:], 0.0)
         paid = (abs(multipliers[:, :penalised]) / self.weights).max(axis=1)
-        return Segments(self.goal, bases, slopes, levels, multipliers.dot(self.rows), paid)
+        return PiecewisePath(self.goal, bases, slopes, levels, multipliers.dot(self.rows), paid)

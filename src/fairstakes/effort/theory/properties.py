@@ -8,23 +8,18 @@ A polyhedron {w : rows·w ≤ β} lies in the unit ball exactly when the ball of
 hull of its rows. For ‖Mw‖₁ ≤ β the corners are β times the columns of ±M⁻¹, which gives Proposition A.7.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import combinations
 from math import comb
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fairstakes.arrays import Floats
-from fairstakes.effort.discrepancies import L1, Discrepancy, Polyhedron
-from fairstakes.effort.geometry import MANY_GROUPS, SIGN_LIMITS, Geometry
+from fairstakes.effort.discrepancies import Discrepancy
+from fairstakes.effort.game_model import GameModel
 from fairstakes.effort.hoffman import sign_expanded
-from fairstakes.effort.spectrum import why_above
-
-if TYPE_CHECKING:
-    from fairstakes.effort.game import Game
+from fairstakes.effort.theory.geometry import MANY_GROUPS, Geometry
+from fairstakes.effort.theory.spectrum import why_above
 
 # Past these, listing a polyhedron's corners takes too long, and no quicker test is known.
 MAX_HULL_FEATURES = 6
@@ -33,7 +28,15 @@ MAX_HULL_ROWS = 500
 
 @dataclass(frozen=True)
 class Property:
-    """Whether a property holds, and why. `holds` is `None` where the check cannot decide."""
+    """Whether a property holds, and why.
+
+    Attributes
+    ----------
+    holds : bool or None
+        `None` where the check cannot decide.
+    reason : str
+        A sentence that says why.
+    """
 
     holds: bool | None
     reason: str
@@ -42,9 +45,11 @@ class Property:
         return bool(self.holds)
 
 
-def check_properties(game: Game, discrepancy: Discrepancy, tolerance: float) -> dict[str, Property]:
+def check_properties(
+    game: GameModel, discrepancy: Discrepancy, tolerance: float, *, capped: bool = False
+) -> dict[str, Property]:
     """Properties "3.1", "3.2" and "3.3"."""
-    geometry = Geometry(game, discrepancy)
+    geometry = Geometry(game, discrepancy, capped=capped)
     if tolerance == 0:
         return dict.fromkeys(("3.1", "3.2", "3.3"), Property(False, "It needs a tolerance above 0."))
     return {
@@ -63,9 +68,9 @@ def _unless(failure: str | None, success: str) -> Property:
 
 
 def _polyhedron(geometry: Geometry, tolerance: float) -> Property:
-    if not isinstance(geometry.measure, L1 | Polyhedron):
+    if not geometry.flat:
         return Property(False, "The fair set is curved, so it is no polyhedron.")
-    if failure := SIGN_LIMITS if geometry.game.signs.any() else geometry.spectrum.why_unbounded:
+    if failure := geometry.why_cut or geometry.spectrum.why_unbounded:
         return Property(False, failure)
     limit = _largest_tolerance_inside_ball(geometry)
     if limit is None:
@@ -80,7 +85,7 @@ def _polyhedron(geometry: Geometry, tolerance: float) -> Property:
 def _largest_tolerance_inside_ball(geometry: Geometry) -> float | None:
     maps = geometry.game.effort_maps
     size = maps.shape[-1]
-    if isinstance(geometry.measure, Polyhedron):
+    if not geometry.measure.compares_groups:
         small = size <= MAX_HULL_FEATURES and len(geometry.rows) <= MAX_HULL_ROWS
         return _inner_radius(geometry.rows) if small else None
     if not geometry.many_pairs:

@@ -12,13 +12,23 @@ from math import nan
 
 import numpy as np
 
-from fairstakes.effort.game import Game
+from fairstakes.effort.game_model import GameModel
 from fairstakes.errors import InputError
 
 
 @dataclass(frozen=True)
 class SubspaceDiagnostics:
-    """A ratio is NaN where a group knows nothing, or nothing is desirable."""
+    """How two groups' projections differ. A ratio is NaN where a group knows nothing, or nothing is desirable.
+
+    Attributes
+    ----------
+    overlap : float
+        The cosine between the two projections.
+    frobenius_gap, spectral_gap : float
+        Two norms of their difference.
+    alignment : dict of group name to float
+        The share of all desirability that lies in what each group knows.
+    """
 
     overlap: float
     frobenius_gap: float
@@ -26,8 +36,20 @@ class SubspaceDiagnostics:
     alignment: dict[Hashable, float]
 
 
-def subspace_diagnostics(game: Game, groups: Sequence[Hashable] | None = None) -> SubspaceDiagnostics:
-    """Compare the projections of a game's two groups, or of the two that `groups` names."""
+def subspace_diagnostics(game: GameModel, groups: Sequence[Hashable] | None = None) -> SubspaceDiagnostics:
+    """Compare what two groups know of a rule.
+
+    Parameters
+    ----------
+    game : Game
+        The game.
+    groups : sequence of two names, optional
+        The groups to compare. A game of two groups needs none.
+
+    Returns
+    -------
+    SubspaceDiagnostics
+    """
     names = list(game.groups if groups is None else groups)
     if len(names) != 2 or any(name not in game.groups for name in names):
         raise InputError(f"The diagnostics compare two groups. Name two of {list(game.groups)} in groups=.")

@@ -8,8 +8,8 @@ The gap is homogeneous, so the solution on the ball is a point of that path divi
 
     rule = base/scale + tolerance·slope,   scale = max(curvature, ‖base‖/√(1 − tolerance²‖slope‖²)).
 
-The multipliers at a knot are summed up by a `pull` and a `price`, with pull·w ≤ price·gap(w) for every w
-of the right signs. Mixtures of knots keep that inequality, and so give the ceiling.
+The multipliers at a knot are summed up by a `subgradient` and a `penalty`, with subgradient·w ≤ penalty·gap(w)
+for every w of the right signs. Mixtures of knots keep that inequality, and so give the dual bound.
 """
 
 from dataclasses import dataclass
@@ -17,23 +17,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairstakes.arrays import Floats
-from fairstakes.solvers.ball import Goal, Solution, lengths
-
-TINY = 1e-150
-# A base this much shorter than the target is rounding error: its segment points at zero.
-VANISHED = 1e-9
+from fairstakes.solvers.frontier_problem import TINY, Goal, Solution, lengths
 
 
 @dataclass(frozen=True, eq=False)
-class Segments:
+class PiecewisePath:
     """Segment k runs from knot k to knot k + 1. Levels fall from the start's gap to zero."""
 
     goal: Goal
     bases: Floats
     slopes: Floats
     levels: Floats
-    pulls: Floats
-    prices: Floats
+    subgradients: Floats
+    penalties: Floats
 
     def solve(self, tolerances: Floats) -> Solution:
         curvature, tops = max(self.goal.curvature, TINY), self.levels[:-1]
@@ -48,6 +44,8 @@ class Segments:
         top, following = tops[segment], segment + 1
         span = np.maximum(top - self.levels[following], TINY)
         share = np.minimum(np.maximum(top - tolerances * scale, 0.0), span) / span
-        pulls = (1 - share)[:, None] * self.pulls[segment] + share[:, None] * self.pulls[following]
-        prices = (1 - share) * self.prices[segment] + share * self.prices[following]
-        return Solution(rules, self.goal.peaks(self.goal.target - pulls) + prices * tolerances)
+        subgradients = (1 - share)[:, None] * self.subgradients[segment] + share[:, None] * self.subgradients[
+            following
+        ]
+        penalties = (1 - share) * self.penalties[segment] + share * self.penalties[following]
+        return Solution(rules, self.goal.peaks(self.goal.target - subgradients) + penalties * tolerances)

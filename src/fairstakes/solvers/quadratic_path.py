@@ -1,12 +1,12 @@
 """The global solution for one quadratic gap, wᵀNw, whether or not N is positive semidefinite.
 
-Along N's axes, with eigenvalues `bends`, the problem is concave in the squared coefficients and its
-constraints are linear in them, so the dual is tight. With `lift = max(−min(bends), 0)` and the target's
+Along N's eigenvectors, the problem is concave in the squared coefficients and its
+constraints are linear in them, so the dual is tight. With `shift = max(−min(eigenvalues), 0)` and the target's
 `coordinates`, the solutions form one curve,
 
-    rule(ridge) = stretch · coordinates / (bends + lift + ridge),   ridge > 0,
+    rule(ridge) = stretch · coordinates / (eigenvalues + shift + ridge),   ridge > 0,
 
-where `stretch` is the largest that the ball allows, and at most `(lift + ridge)/curvature`. The gap rises
+where `stretch` is the largest that the ball allows, and at most `(shift + ridge)/curvature`. The gap rises
 with the ridge. A table of that curve brackets every tolerance, and Newton's method on log(ridge) finishes.
 """
 
@@ -15,7 +15,7 @@ import math
 import numpy as np
 
 from fairstakes.arrays import Floats
-from fairstakes.solvers.ball import Goal, Solution, lengths
+from fairstakes.solvers.frontier_problem import Goal, Solution, lengths
 
 # A target with no part along the lowest axis (the "hard case") is given this much, to pick a side.
 NUDGE = 1e-11
@@ -23,62 +23,43 @@ TABLE_STEP = 0.25
 MOST_STEPS = 60
 
 
-class QuadraticCurve:
-    def __init__(self, goal: Goal, bends: Floats, axes: Floats) -> None:
+class QuadraticPath:
+    def __init__(self, goal: Goal, eigenvalues: Floats, axes: Floats) -> None:
         """The rows of `axes` are orthonormal, and span the target."""
         self.axes = axes
-        self.unit = float(abs(bends).max())
+        self.unit = float(abs(eigenvalues).max())
         self.length = float(lengths(goal.target))
         self.curvature = goal.curvature / self.length
         self.coordinates = axes.dot(goal.target) / self.length
-        bends = bends / self.unit
-        lowest = int(bends.argmin())
-        self.lift = max(-bends.item(lowest), 0.0)
-        if self.lift and abs(self.coordinates[lowest]) < NUDGE:
+        eigenvalues = eigenvalues / self.unit
+        lowest = int(eigenvalues.argmin())
+        self.shift = max(-eigenvalues.item(lowest), 0.0)
+        if self.shift and abs(self.coordinates[lowest]) < NUDGE:
             self.coordinates[lowest] = NUDGE
-        self.lifted = bends + self.lift
+        self.shifted = eigenvalues + self.shift
         squares = self.coordinates**2
-        self.moments = np.array([squares, squares * bends]).T
+        self.moments = np.array([squares, squares * eigenvalues]).T
 
-        smallest = self.lifted[self.lifted > 0].min(initial=1.0)
+        smallest = self.shifted[self.shifted > 0].min(initial=1.0)
         self.table = np.arange(math.log(1e-20 * smallest), math.log(1e14), TABLE_STEP)
         self.gaps = np.maximum.accumulate(self._measure(self.table)[0])
-
-    @classmethod
-    def of_form(cls, goal: Goal, form: Floats, noise: float) -> "QuadraticCurve":
-        """For the gap wᵀ·form·w. Eigenvalues within `noise` of zero are zero."""
-        bends, axes = np.linalg.eigh(form)
-        return cls(goal, np.where(abs(bends) > noise, bends, 0.0), axes.T)
-
-    @classmethod
-    def of_factor(cls, goal: Goal, factor: Floats, noise: float) -> "QuadraticCurve":
-        """For the gap ‖factor @ w‖². Singular values within `noise` of zero are zero."""
-        if len(factor) >= factor.shape[1]:
-            bends, axes = np.linalg.eigh(factor.T.dot(factor))
-            # Squaring loses the small singular values; without any, this is twice as quick as the SVD.
-            if bends[0] > max(1e-7 * bends[-1], noise**2):
-                return cls(goal, bends, axes.T)
-        _, singular, axes = np.linalg.svd(factor)
-        bends = np.zeros(len(axes))
-        bends[: len(singular)] = np.where(singular > noise, singular**2, 0.0)
-        return cls(goal, bends, axes)
 
     def solve(self, tolerances: Floats) -> Solution:
         tolerances = tolerances / self.unit
         ridges = np.exp(self._log_ridges(tolerances))
-        inverses = 1 / (self.lifted + ridges[:, None])
+        inverses = 1 / (self.shifted + ridges[:, None])
         directions = self.coordinates * inverses
-        shifts = self.lift + ridges
+        totals = self.shift + ridges
         # The dual's best stretch for this ridge. At a root it is the rule's; where the curve ends short of
         # the tolerance, it scales the last rule down.
         reach = directions.dot(self.coordinates)
-        stretch = np.sqrt((tolerances + shifts) / reach)
+        stretch = np.sqrt((tolerances + totals) / reach)
         if self.curvature:
-            stretch = np.minimum(stretch, shifts / self.curvature)
-        ceilings = stretch * reach + tolerances / stretch + (shifts / stretch - self.curvature)
+            stretch = np.minimum(stretch, totals / self.curvature)
+        dual_bounds = stretch * reach + tolerances / stretch + (totals / stretch - self.curvature)
 
         rules = directions * np.minimum(stretch, 1 / lengths(directions))[:, None]
-        return Solution(rules.dot(self.axes), ceilings * (self.length / 2))
+        return Solution(rules.dot(self.axes), dual_bounds * (self.length / 2))
 
     def _log_ridges(self, tolerances: Floats) -> Floats:
         above = np.minimum(np.maximum(self.gaps.searchsorted(tolerances), 1), len(self.table) - 1)
@@ -87,7 +68,7 @@ class QuadraticCurve:
         # A semidefinite gap is zero only at the curve's end.
         logs[tolerances <= self.gaps[0]] = self.table[0]
         settled = (tolerances <= self.gaps[0]) | (tolerances >= self.gaps[-1])
-        slack = 1e-14 * (tolerances + self.lift)
+        slack = 1e-14 * (tolerances + self.shift)
         for _ in range(MOST_STEPS):
             gaps, rises = self._measure(logs)
             excess = gaps - tolerances
@@ -108,13 +89,13 @@ class QuadraticCurve:
         """The gap at each log(ridge), and its derivative."""
         ridges = np.exp(logs)
         # Ratios in (0, 1] stand for the inverses, whose powers would overflow.
-        ratios = ridges[:, None] / (self.lifted + ridges[:, None])
+        ratios = ridges[:, None] / (self.shifted + ridges[:, None])
         squares = ratios * ratios
         size, gap = squares.dot(self.moments).T
         size_rise, gap_rise = (squares * (1 - ratios)).dot(self.moments).T
         stretch, stretch_rise = 1 / size, -size_rise / size
         if self.curvature:
-            cap = ((1 + self.lift / ridges) / self.curvature) ** 2
-            stretch_rise = np.where(cap < stretch, -self.lift / (self.lift + ridges), stretch_rise)
+            cap = ((1 + self.shift / ridges) / self.curvature) ** 2
+            stretch_rise = np.where(cap < stretch, -self.shift / (self.shift + ridges), stretch_rise)
             stretch = np.minimum(cap, stretch)
         return stretch * gap, 2 * stretch * (gap_rise + gap * stretch_rise)

@@ -11,25 +11,25 @@ from typing import Any
 import numpy as np
 
 from fairstakes.arrays import Floats, Ints
-from fairstakes.solvers.ball import lengths
+from fairstakes.solvers.frontier_problem import lengths
 
-# A unit row with less than this outside the others strains the basis.
-STRAIN = 1e-4
+# A unit row with less than this outside the others makes the basis ill-conditioned.
+NEARLY_DEPENDENT = 1e-4
 
 
-class Basis:
+class RowBasis:
     def __init__(self, dimension: int, errors: Floats) -> None:
         self.dimension, self.errors, slots = dimension, errors, len(errors)
         self.store = np.zeros((min(dimension, slots), dimension + slots))
-        # Removing a row from a strained basis spreads its rounding error, so a restart must follow.
-        self.strained = False
+        # Removing a row from an ill-conditioned basis spreads its rounding error, so a restart must follow.
+        self.ill_conditioned = False
         self._resize(0)
 
     def restart(self, rows: Floats, slots: Ints) -> None:
         """Hold just these independent rows, factored afresh."""
         self._resize(len(rows))
         axes, triangle = np.linalg.qr(rows.T)
-        self.strained = bool((abs(triangle.diagonal()) < STRAIN * lengths(rows)).any())
+        self.ill_conditioned = bool((abs(triangle.diagonal()) < NEARLY_DEPENDENT * lengths(rows)).any())
         self.extended[:] = 0.0
         self.axes[:] = axes
         self.extended[:, self.dimension + slots] = np.linalg.inv(triangle).T
@@ -55,18 +55,21 @@ class Basis:
                 break
         if length <= self.error(extended) or size == len(self.store):
             return False
-        self.strained |= length < STRAIN
+        self.ill_conditioned |= length < NEARLY_DEPENDENT
         np.divide(extended, length, out=self.store[size])
         self._resize(size + 1)
         return True
 
     def remove(self, slot: int) -> None:
-        """Reflect the basis so that its last vector alone contains the slot's row, and drop that vector."""
+        """Reflect the basis so that its last vector alone contains the slot's row, and drop that vector.
+
+        It stays in `store`, just past the others, until a row is added.
+        """
         shares = self.extended[:, self.dimension + slot]
         mirror = shares / math.sqrt(shares.dot(shares))
         mirror[-1] += math.copysign(1.0, mirror[-1])
         self.extended -= mirror[:, None] * (mirror.dot(self.extended) / abs(mirror[-1]))
-        shares[:] = 0.0
+        shares[:-1] = 0.0
         self._resize(len(shares) - 1)
 
     def combine(self, slot: int, other: int, amount: float) -> None:

@@ -61,14 +61,9 @@ class Spectrum:
         return float(np.sqrt(tolerance * ((self.directions @ direction) ** 2 / self.values).sum()))
 
     def accuracy_bound(self, true_rule: Floats, tolerance: float, *, radii: int, longest: float = 1) -> float:
-        """The form shared by the bounds on accuracy: 2(s + ‖w*‖)(radii·s + min(longest, ‖w*‖)).
-
-        With s the radius, Table 1's E has 2 radii, and Propositions A.5, A.11 and A.13 have 3.
-        """
         if self.contains(true_rule, tolerance):
             return 0.0
-        radius, length = self.radius(tolerance), float(np.linalg.norm(true_rule))
-        return 2 * (radius + length) * (radii * radius + min(longest, length))
+        return ellipsoid_accuracy_bound(true_rule, self.radius(tolerance), radii=radii, longest=longest)
 
     def welfare_bound(self, direction: Floats, tolerance: float) -> float:
         """Table 1's F, which is the loss itself."""
@@ -79,6 +74,15 @@ class Spectrum:
         if objective == "welfare":
             return self.welfare_bound(target, tolerance)
         return self.accuracy_bound(target, tolerance, radii=3)
+
+
+def ellipsoid_accuracy_bound(true_rule: Floats, radius: float, *, radii: int, longest: float = 1) -> float:
+    """The form shared by the bounds on accuracy: 2(s + ‖w*‖)(radii·s + min(longest, ‖w*‖)).
+
+    With s the radius, Table 1's E has 2 radii, and Propositions A.5, A.11 and A.13 have 3.
+    """
+    length = float(np.linalg.norm(true_rule))
+    return 2 * (radius + length) * (radii * radius + min(longest, length))
 
 
 def why_above(tolerance: float, limit: float, shape: str) -> str | None:
