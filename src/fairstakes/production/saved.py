@@ -12,6 +12,7 @@ from fairstakes.errors import InputError
 from fairstakes.production.contents import Calibration, Promise, RuleContents, SplitPromise
 from fairstakes.production.format_1 import migrated
 from fairstakes.production.scoring import Scoring, open_applicants
+from fairstakes.rule.points import points_table
 from fairstakes.schema import validated
 
 if TYPE_CHECKING:
@@ -57,6 +58,18 @@ class SavedRule(RuleContents):
         for caution in scoring.cautions:
             warnings.warn(caution, stacklevel=2)
         return decisions.set_axis(frame.index) if hasattr(frame, "set_axis") else decisions
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The points table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The base, then a row for each bin, label, code and blank that earns `points`, with the `reason`
+            that a notice gives for it. A bin holds the values above `low` and up to `high`. A "per unit" row
+            earns `points_per_unit · (value − centre)`, with the value first clipped to `low` and `high`.
+        """
+        return points_table(self)
 
 
 def load_rule(path: str | PathLike[str]) -> SavedRule:

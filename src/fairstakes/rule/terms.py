@@ -5,6 +5,7 @@ and every other label comes one past the last. Each value falls in one *cell* of
 then each special code, then the blank. Fitting, scoring and SQL all go by these cells.
 """
 
+import sys
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Annotated, Literal, Self
@@ -83,6 +84,11 @@ class Linear(BaseTerm):
 
     def _ordinary_cells(self, values: Floats) -> Ints:
         return np.zeros(len(values), dtype=np.intp)
+
+    @property
+    def clip_ends(self) -> list[float | None]:
+        """The clip, with None for an open end. JSON has no infinity, so the largest float stands for one."""
+        return [end if abs(end) < sys.float_info.max else None for end in self.clip or (np.inf, np.inf)]
 
     def clipped(self, values: Floats) -> Floats:
         return values.clip(*self.clip) if self.clip else values
