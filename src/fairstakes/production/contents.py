@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from fairstakes.arrays import Floats
+from fairstakes.production.profile import Profile
 from fairstakes.rule.inputs import Input
 from fairstakes.rule.levers import Lever
 from fairstakes.rule.model import Rule
@@ -66,6 +67,8 @@ class RuleContents(Rule):
     fingerprint: str
     # By numeric feature. None in a rule from format 1.
     levers: dict[str, Lever] | None = None
+    # What the study saw, for monitoring. None in a rule from format 1.
+    profile: Profile | None = None
     # The study's own tables, without its paths. None in a rule from format 1.
     study: dict[str, Any] | None = None
 
