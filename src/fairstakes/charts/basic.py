@@ -51,7 +51,7 @@ def bars(
     data = _data(
         rows, numbers={"value": value, "low": low, "high": high}, names={"label": label, "colour": colour}
     )
-    place = {"y": category("label", axis={"labelLimit": 260})}
+    place = {"y": category("label")}
     if colour and len({row["label"] for row in data["values"]}) < len(rows):
         place["yOffset"] = category("colour")
     paint = {"color": category("colour", legend={"columns": 4})} if colour else {}

@@ -1,11 +1,10 @@
 """The look that every chart shares.
 
-Charts are written as plain Vega-Lite specifications, so that the page can be built without loading Altair;
-`to_altair` turns one into the chart that a notebook shows. Users' names go into a chart as data, never as
-field names or expressions, so that no character in them has a meaning.
+Charts are written as plain Vega-Lite specifications, and `to_altair` turns one into the chart that a notebook
+shows, so Altair is loaded only then. Users' names go into a chart as data, never as field names or
+expressions, so that no character in them has a meaning.
 """
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
@@ -21,14 +20,14 @@ PALETTE = (
 )
 INK = "#1b2430"
 MUTED = "#566170"
-SLATE = "#8792a0"
 FAINT = "#a9b1bc"
 GRID = "#e6e9ed"
 LINE_HEIGHT = 14
 # Below this, a figure is rounding noise, and sets no scale.
 ROUNDING = 1e-12
 
-_TEXT = {"labelColor": INK, "labelFontSize": 12, "titleColor": MUTED, "titleFontSize": 12}
+# A label limit of 0 is no limit: labels that are cut short can become the same.
+_TEXT = {"labelColor": INK, "labelFontSize": 12, "labelLimit": 0, "titleColor": MUTED, "titleFontSize": 12}
 CONFIG = {
     "font": "-apple-system, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif",
     "view": {"stroke": None, "continuousWidth": 480, "continuousHeight": 280},
@@ -42,13 +41,12 @@ CONFIG = {
         "labelPadding": 6,
     },
     "axisQuantitative": {"tickCount": 5, "labelColor": MUTED},
-    "legend": {**_TEXT, "orient": "top", "title": None, "labelLimit": 240, "columnPadding": 14},
+    "legend": {**_TEXT, "orient": "top", "title": None, "columnPadding": 14},
     "title": {"anchor": "start", "color": INK, "fontSize": 14, "fontWeight": 600, "offset": 12},
     "range": {"category": list(PALETTE)},
     "mark": {"color": PALETTE[0]},
     "text": {"color": INK, "fontSize": 12, "lineBreak": "\n", "lineHeight": LINE_HEIGHT},
 }
-_OWN_LEGENDS = {"scale": {"opacity": "independent"}}
 
 
 def to_altair(*panels: Spec) -> Chart:
@@ -62,15 +60,9 @@ def to_altair(*panels: Spec) -> Chart:
         chart = kind.from_dict({key: panel[key] for key in panel if key != "data"}, validate=False)
         chart.data = panel.get("data", chart.data)
         charts.append(chart)
-    whole = charts[0] if len(charts) == 1 else altair.concat(*charts, columns=2, resolve=_OWN_LEGENDS)
+    whole = charts[0] if len(charts) == 1 else altair.concat(*charts, columns=2)
     whole.config = CONFIG
     return whole
-
-
-def from_zero(values: Iterable[float | None]) -> list[float]:
-    """The ends of an axis that holds zero and all the values, and has some length even if they are zero."""
-    ends = [0.0, *(value for value in values if value and abs(value) > ROUNDING)]
-    return [min(ends), max(ends)] if any(ends) else [0.0, 1.0]
 
 
 def number(field: str, title: str | None, **options: Any) -> Spec:

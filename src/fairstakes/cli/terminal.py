@@ -10,26 +10,67 @@ import typer
 from fairstakes.errors import FairstakesError
 
 if TYPE_CHECKING:
+    from fairstakes.report import layout
     from fairstakes.report.document import Document
 
 _MISTAKE, _INTERRUPTED = 2, 130
+_WIDEST = 110
 
 
 def say(text: str, style: str = "", *, stderr: bool = False) -> None:
-    """Users' names stay text: no markup is read, and no control character reaches the terminal."""
+    """Print a message. Users' names stay text: no markup is read in it."""
     from rich.console import Console
     from rich.text import Text
 
     console = Console(stderr=stderr)
-    plain = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
-    plain = plain.encode(console.encoding, "replace").decode(console.encoding)
-    console.print(Text(plain, style), soft_wrap=not console.is_terminal, width=min(console.width, 110))
+    printable = Text(_printable(text, console.encoding), style)
+    console.print(printable, soft_wrap=not console.is_terminal, width=min(console.width, _WIDEST))
+
+
+def _printable(text: str, encoding: str) -> str:
+    """No control character reaches the terminal, nor one that it cannot encode."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text).encode(encoding, "replace").decode(encoding)
 
 
 def show_verdict(document: "Document") -> None:
-    """Print what the first screen of the report says."""
-    for line in [*document.verdict, *(finding.text for finding in document.findings)]:
-        say(line)
+    """Print what the report's first screen says: the headline, the table, the answers and the worries."""
+    from fairstakes.report.alerts import rows_left_out
+    from fairstakes.report.sentences import worries
+    from fairstakes.report.summary import summary
+    from fairstakes.report.verdict import answers, headline
+    from fairstakes.report.vocabulary import shown_rules
+
+    if first := rows_left_out(document):
+        say(first, "bold red")
+    say(headline(document), "bold")
+    _show_table(summary(document, shown_rules(document)))
+    for answer in answers(document):
+        say(str(answer))
+    for finding in worries(document):
+        say(f"! {finding.text}", "bold red" if finding.level == "alert" else "yellow")
+
+
+def _show_table(table: "layout.Table") -> None:
+    """Of the table's notes, only those on the rows' names are kept, so that it fits 80 columns."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    console = Console()
+
+    def text(*cells: "layout.Cell") -> Text:
+        words = " ".join(cell if isinstance(cell, str) else cell.text for cell in cells if cell)
+        return Text(_printable(words, console.encoding))
+
+    first, *others = map(text, table.columns)
+    columns = [Column(first, overflow="fold"), *(Column(title, justify="right") for title in others)]
+    shown = Table(*columns, box=box.SIMPLE_HEAD, padding=0)
+    for heading, rows in table.parts:
+        for name, *cells in rows:
+            note = "" if isinstance(name, str) or not name.note else f"({name.note})"
+            shown.add_row(text(heading, name, note), *map(text, cells))
+    console.print(shown)
 
 
 @contextmanager

@@ -1,7 +1,8 @@
-"""How the page writes numbers. No count of 1 to 9 people is ever written out."""
+"""How the report writes numbers and lists. No count of 1 to 9 people is ever written out."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal
 
 from fairstakes.charts.style import ROUNDING
 from fairstakes.schema import SMALLEST_CELL
@@ -20,6 +21,15 @@ def fixed(value: float | None, decimals: int = 3, *, signed: bool = False) -> st
     return f"{value:{'+' if signed else ''},.{decimals}f}".replace("-", "−")
 
 
+def plain(value: float | None, digits: int = 10, *, signed: bool = False) -> str:
+    """To so many significant digits, with no trailing zeros and no exponent. Rounding noise is 0."""
+    if value is None:
+        return MISSING
+    if abs(value) < ROUNDING:
+        return "0"
+    return f"{Decimal(f'{value:.{digits}g}'):{'+' if signed else ''},f}".replace("-", "−")
+
+
 def like(values: Iterable[float | None], *, signed: bool = False) -> Writer:
     """Write numbers to the decimal place at which the largest of these has three digits, so they line up."""
     largest = max((abs(value) for value in values if value and abs(value) > ROUNDING), default=1.0)
@@ -27,18 +37,32 @@ def like(values: Iterable[float | None], *, signed: bool = False) -> Writer:
     return lambda value: fixed(value, decimals, signed=signed)
 
 
+def ratio(value: float | None) -> str:
+    """Two decimals, or three where two would round a ratio up to the four-fifths that examiners look for."""
+    return fixed(value, 3 if value is not None and 0.795 <= value < 0.8 else 2)
+
+
 def percent(share: float | None, decimals: int = 1) -> str:
     return MISSING if share is None else fixed(100 * share, decimals) + "%"
 
 
-def points(difference: float | None) -> str:
-    """A difference between two rates, in percentage points."""
+def whole_percent(share: float | None) -> str:
+    return percent(share, 0)
+
+
+def percentage_points(difference: float | None) -> str:
     return MISSING if difference is None else fixed(100 * difference, 1) + " pp"
 
 
 def count(people: float | None) -> str:
-    """A count that the results leave out is a small one too."""
-    return FEW if people is None or 0 < people < SMALLEST_CELL else f"{people:,.0f}"
+    if people is None:
+        return MISSING
+    return FEW if 0 < people < SMALLEST_CELL else f"{people:,.0f}"
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as "1 feature" or "2 features". Not for people."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def between(low: float | None, high: float | None, write: Writer) -> str:
@@ -47,3 +71,25 @@ def between(low: float | None, high: float | None, write: Writer) -> str:
     if low is None:
         return f"at most {write(high)}"
     return write(low) if write(low) == write(high) else f"{write(low)} to {write(high)}"
+
+
+def change(before: float, after: float, write: Writer) -> str:
+    """Such as "falls from 0.82 to 0.81"."""
+    if write(before) == write(after):
+        return f"stays at {write(after)}"
+    return f"{'rises' if after > before else 'falls'} from {write(before)} to {write(after)}"
+
+
+def joined(phrases: Sequence[str], most: int = 5) -> str:
+    """Such as "a, b and 3 more"."""
+    *first, last = [*phrases[:most], f"{len(phrases) - most} more"] if len(phrases) > most else phrases
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def listed(names: Iterable[str], most: int = 5) -> str:
+    """Users' names, each in quotation marks and each once."""
+    return joined([f"“{name}”" for name in dict.fromkeys(names)], most)
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -1,0 +1,117 @@
+"""What the recommended rule costs, whom it harms, and how far its gain depends on the assumptions."""
+
+from fairstakes.report.document import Document, Rule
+from fairstakes.report.formats import (
+    between,
+    change,
+    count,
+    counted,
+    fixed,
+    joined,
+    like,
+    listed,
+    plain,
+    ratio,
+)
+from fairstakes.report.vocabulary import counted_rows, harm_text, is_changed
+from fairstakes.report.widest import SLIGHT, held_out_falls, incentive_gaps
+
+_NO_HARM = "approvals are no less equal, the least pushed group is pushed no less, and approval is no harder to reach"
+
+
+def cost(document: Document) -> list[str]:
+    if not document.search:
+        return []
+    if not is_changed(document):
+        return ["Nothing.", "No decision changes, so no one is harmed."]
+    before, after = document.baseline, document.recommended
+    lines = _performance(document, before.performance, after.performance)
+    if before.profit is not None and after.profit is not None:
+        lines.append(f"Profit per applicant {change(before.profit, after.profit, like([before.profit]))}.")
+    return lines
+
+
+def _performance(document: Document, before: float | None, after: float | None) -> list[str]:
+    metric = document.metric
+    if before is None or after is None:
+        return ["Unknown.", f"The held-out rows are too few, or too alike, to measure {metric}."]
+    moved = f"{metric}, the measure of how well a rule predicts, {change(before, after, fixed)}."
+    # Rounded first, so that the difference agrees with the two figures beside it.
+    if (drop := round(before, 3) - round(after, 3)) > 0:
+        return [f"{fixed(drop)} of {metric}.", moved]
+    lines = ["Nothing in prediction.", moved]
+    best = document.unconstrained and document.unconstrained.performance
+    if best and round(best, 3) > round(after, 3):
+        lines.append(f"A rule fitted with no regard to fairness would reach {fixed(best)}.")
+    return lines
+
+
+def harm(document: Document) -> list[str]:
+    if not is_changed(document):
+        return []
+    rule, falls = document.recommended, held_out_falls(document)
+    groups = [*(harm.group for harm in rule.harms), *(each.after.lowest or "" for each in falls)]
+    lines = [f"{listed(groups, 3)}." if groups else "No group."]
+    lines.append(
+        harms_of(rule, most=2) if rule.harms or not falls else "The rows used to fit the rule show no harm."
+    )
+    for split, before, after in falls[:1]:
+        lines.append(
+            f"On {counted_rows(document, split)}, the approval ratio by {split.name} falls from "
+            f"{ratio(before.approval_ratio)} to {ratio(after.approval_ratio)}, which is more than sampling error."
+        )
+    return [*lines, decisions_changed(document)]
+
+
+def harms_of(rule: Rule, most: int) -> str:
+    """A rule's harms, or what it means that it has none."""
+    harms = joined([harm_text(harm) for harm in rule.harms], most) if rule.harms else _NO_HARM
+    return f"On the rows used to fit the rule, {harms}."
+
+
+def decisions_changed(document: Document) -> str:
+    """Totals of the first split's figures. One that is withheld counts as nobody, so it stays hidden."""
+    groups = document.recommended.splits[0].groups.values()
+
+    def total(people: list[float | None]) -> str:
+        shown = sum(each for each in people if each)
+        if None in people:
+            return f"at least {count(shown)}" if shown else "a few"
+        return count(shown)
+
+    gained, lost = total([group.gained for group in groups]), total([group.lost for group in groups])
+    rows = counted_rows(document, document.splits[0])
+    return f"Among {rows}, {gained} people are newly approved and {lost} newly refused."
+
+
+def robustness(document: Document) -> list[str]:
+    gaps, lines = incentive_gaps(document), []
+    if gaps:
+        lines.append("The incentive gap rests on assumptions.")
+        cut = is_changed(document) and (gaps[0].after.reduction or 0) > SLIGHT
+        holds = where_the_cut_holds(document) if cut else ""
+        lines.append(
+            holds or "The study sets how hard each feature is to change, and how people learn the rule."
+        )
+    if document.search and not document.method.exact and document.search.reason not in ("chance", "no gap"):
+        lines += ["A better rule may exist.", "The search finds only a local optimum."]
+    return lines
+
+
+def where_the_cut_holds(document: Document) -> str:
+    """The costs, and the ways of learning, under which the recommended rule has the smaller gap."""
+    holds = []
+    if costs := document.cost_range:
+        multiples = between(costs.lowest, costs.highest, lambda multiple: plain(multiple, 3))
+        holds.append(f"if effort costs “{costs.group}” {multiples} times what the study assumes")
+    if tried := [case for case in document.sensitivity if case.kind == "learning"]:
+        failed = [case.change for case in tried if case.chosen_gap >= case.baseline_gap]
+        ways = f"the {counted(len(tried), 'other way')} tried for people to learn the rule"
+        if len(failed) == len(tried):
+            holds.append(f"{'but ' * bool(holds)}under none of {ways}")
+        elif failed:
+            kept = len(tried) - len(failed)
+            holds.append(f"{'and ' * bool(holds)}under {kept} of {ways} (not with {listed(failed, 1)})")
+        else:
+            holds.append(f"{'and ' * bool(holds)}under {ways}")
+    return f"The new rule’s gap stays the smaller {', '.join(holds)}." if holds else ""

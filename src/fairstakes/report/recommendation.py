@@ -1,0 +1,128 @@
+"""What came of the search, and what to do about it."""
+
+from fairstakes.report.document import Document, Lifted, Search
+from fairstakes.report.formats import capital, change, ratio, whole_percent
+from fairstakes.report.vocabulary import (
+    FORMS,
+    PROTECTED,
+    baseline_name,
+    confidence_text,
+    target_text,
+)
+from fairstakes.report.widest import (
+    SLIGHT,
+    approval_gaps,
+    incentive_gaps,
+    is_harmful,
+    only_chance_to_close,
+)
+
+
+def in_brief(document: Document) -> str:
+    search, target = document.search, document.target
+    if not search or not target:
+        return ""
+    if search.reason == "inaccurate":
+        return "No rule found predicts well enough to replace it."
+    if search.reason == "blocked":
+        return "No fairer rule was found within the study’s limits."
+    if search.kept:
+        return (
+            "It is kept." if target.met or search.reason in ("chance", "no gap") else "It misses the target."
+        )
+    if only_chance_to_close(document) or search.reason == "no gap":
+        return "The new rule cannot be shown to be fairer."
+    rule = "The picked rule" if search.reason == "picked" else "A fairer rule"
+    if not target.met:
+        return f"{rule if search.reason == 'picked' else 'The best rule found'} misses the target."
+    return f"{rule} meets the target{', but harms a group' * is_harmful(document)}."
+
+
+def what_to_do(document: Document) -> list[str]:
+    """The advice, then its grounds."""
+    search = document.search
+    if not search:
+        first = "Use" if document.metric else "Add the outcome to the study, and use"
+        return ["An audit weighs no other rule.", f"{first} “fairstakes run” to search for a fairer one."]
+    if search.kept:
+        return [
+            f"{'Keep' if document.today else 'Use'} {baseline_name(document)}.",
+            _why_kept(document, search),
+        ]
+    blocks = _what_blocks(document, search) if search.reason == "blocked" else ""
+    return [_advice(document, search), blocks, _gains(document), _the_target(document, search)]
+
+
+def _why_kept(document: Document, search: Search) -> str:
+    if search.reason == "blocked":
+        return _what_blocks(document, search)
+    if search.reason == "chance":
+        return "The gaps that this study would close could be chance, and to close them would fit noise."
+    if search.reason == "no gap":
+        return "Under the study’s assumptions there is no gap to close."
+    if search.reason == "inaccurate":
+        return "Every rule found would give up more than the study allows."
+    return _the_target(document, search)
+
+
+def _what_blocks(document: Document, search: Search) -> str:
+    bought = [(lifted, text) for lifted in search.lifted if (text := _bought(document, lifted))]
+    if not bought:
+        tried = "Dropping any one protection would not help. " * bool(search.lifted)
+        return f"{tried}The search found nothing that meets the target of {target_text(document)}."
+    start = document.baseline.approval_ratio or 0
+    lifted, text = max(
+        bought, key=lambda pair: (pair[0].gap_reduction or 0) + (pair[0].approval_ratio or start) - start
+    )
+    return (
+        f"What blocks a fairer rule is the protection of {PROTECTED[lifted.protection]}. Without "
+        f"“{lifted.protection}” in the study’s protect list, a rule could {text}, on the rows used to fit it."
+    )
+
+
+def _bought(document: Document, lifted: Lifted) -> str:
+    gains = []
+    if (lifted.gap_reduction or 0) > SLIGHT:
+        gains.append(f"cut the incentive gap by {whole_percent(lifted.gap_reduction)}")
+    if (lifted.approval_ratio or 0) > (document.baseline.approval_ratio or 0) + SLIGHT:
+        gains.append(f"bring the approval ratio to {ratio(lifted.approval_ratio)}")
+    return " and ".join(gains)
+
+
+def _advice(document: Document, search: Search) -> str:
+    form = FORMS[document.method.form]
+    if search.reason == "picked":
+        return f"Rule {document.chosen}, which the study picks."
+    if search.reason in ("chance", "no gap", "blocked", "inaccurate"):
+        return f"The case for the new {form} is not made."
+    if search.reason != "met":
+        return f"The nearest {form} found, if it is near enough."
+    return f"The new {form}{', if its harm is acceptable' * is_harmful(document)}."
+
+
+def _gains(document: Document) -> str:
+    """What becomes of the gaps that the finding named, for better or worse."""
+    several, lines = len(document.splits) > 1, []
+    for split, before, after in approval_gaps(document)[:1]:
+        if before.approval_ratio is not None and after.approval_ratio is not None:
+            moved = change(before.approval_ratio, after.approval_ratio, ratio)
+            lines.append(f"the approval ratio{f' by {split.name}' * several} {moved}")
+    for split, _, after in incentive_gaps(document)[:1]:
+        if after.reduction is not None:
+            lines.append(f"the incentive gap{f' by {split.name}' * several} {cut_text(after.reduction)}")
+    return f"{capital(', and '.join(lines))}." if lines else ""
+
+
+def cut_text(reduction: float) -> str:
+    if abs(reduction) < SLIGHT:
+        return "stays as it is"
+    return f"{'shrinks' if reduction > 0 else 'grows'} by {whole_percent(abs(reduction))}"
+
+
+def _the_target(document: Document, search: Search) -> str:
+    target = document.target
+    if not target or search.reason in ("chance", "no gap", "blocked"):
+        return ""
+    budgeted = target.max_drop is not None or target.max_profit_drop is not None
+    sure = confidence_text(document) if target.met and not budgeted else ""
+    return f"It {'meets' if target.met else 'misses'} the target of {target_text(document)}{sure}."

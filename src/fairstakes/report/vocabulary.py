@@ -1,0 +1,96 @@
+"""What the report calls things, so that the verdict, the page and the terminal all use the same words."""
+
+from collections.abc import Iterable
+
+from fairstakes.report.document import Document, Harm, Rule, Split
+from fairstakes.report.formats import Writer, change, fixed, joined, like, plain
+
+TODAY, UNCONSTRAINED, RECOMMENDED = "Today’s rule", "Unconstrained rule", "Recommended rule"
+
+PROTECTED = {
+    "approvals": "the approval ratio",
+    "effort": "the worse-off group’s effort",
+    "distance": "each group’s distance to approval",
+    "signs": "each feature’s direction",
+}
+CLOSED = {
+    "incentives": "the incentive gap",
+    "approvals": "the approval gap",
+    "welfare": "the shortfall in welfare",
+}
+FORMS = {"linear": "linear rule", "scorecard": "scorecard", "adjusted": "adjustment to today’s score"}
+
+
+def baseline_name(document: Document) -> str:
+    """The baseline, inside a sentence."""
+    return "today’s rule" if document.today else "the unconstrained rule"
+
+
+def baseline_title(document: Document) -> str:
+    """The baseline, at the head of a column."""
+    return TODAY if document.today else UNCONSTRAINED
+
+
+def is_changed(document: Document) -> bool:
+    """Whether the recommended rule is other than the baseline."""
+    return document.search is not None and not document.search.kept
+
+
+def shown_rules(document: Document) -> dict[str, Rule]:
+    """The baseline, then the recommended rule if it is another, by their titles."""
+    rules = {baseline_title(document): document.baseline}
+    return rules | {RECOMMENDED: document.recommended} if is_changed(document) else rules
+
+
+def gap_writer(document: Document) -> Writer:
+    """Every incentive gap is written to the decimal place that suits the baseline's."""
+    return like([document.baseline.gap])
+
+
+def judged_rows(document: Document) -> str:
+    """The rows on which performance is measured."""
+    return "the held-out rows" if document.rows.held_out else "all rows"
+
+
+def counted_rows(document: Document, split: Split) -> str:
+    """The rows on which a split's approvals are counted."""
+    return judged_rows(document) if split.counted_on == "held-out" else "all rows"
+
+
+def compared(split: Split) -> list[str]:
+    return [group.name for group in split.groups if group.role == "compared"]
+
+
+def protections_text(keys: Iterable[str]) -> str:
+    return joined([PROTECTED[key] for key in keys])
+
+
+def confidence_text(document: Document) -> str:
+    confidence = document.target and document.target.confidence
+    return f" with {plain(100 * confidence)}% confidence" if confidence else ""
+
+
+def target_text(document: Document) -> str:
+    """Such as "an approval ratio of at least 0.8"."""
+    target = document.target
+    assert target is not None
+    if target.max_drop is not None:
+        return f"a fairer rule for at most {plain(target.max_drop)} of {document.metric}"
+    if target.max_profit_drop is not None:
+        return f"a fairer rule for at most {plain(100 * target.max_profit_drop)}% of profit"
+    aims = []
+    if target.reduce_by is not None:
+        aims.append(f"an incentive gap {plain(100 * target.reduce_by)}% smaller")
+    if target.tolerance is not None:
+        aims.append(f"an incentive gap of at most {plain(target.tolerance)}")
+    if target.approval_ratio is not None:
+        aims.append(f"an approval ratio of at least {plain(target.approval_ratio)}")
+    return joined(aims)
+
+
+def harm_text(harm: Harm) -> str:
+    """Such as "the worthwhile effort of “women” falls from 0.52 to 0.48"."""
+    if harm.protection == "approvals":
+        return f"the approval ratio of “{harm.group}” {change(harm.before, harm.after, fixed)}"
+    figure = "worthwhile effort" if harm.protection == "effort" else "distance to approval"
+    return f"the {figure} of “{harm.group}” {change(harm.before, harm.after, like([harm.before]))}"

@@ -1,0 +1,80 @@
+"""Which of a study's gaps the verdict speaks of, and what becomes of them under the recommended rule."""
+
+from typing import NamedTuple
+
+from fairstakes.report.document import Document, Sensitivity, Split, SplitFigures
+
+# A gap below this is rounding noise.
+NO_GAP = 1e-9
+# A cut or a change of ratio below this would be written as zero.
+SLIGHT = 0.005
+
+
+class BeforeAndAfter(NamedTuple):
+    """One split under the baseline and under the recommended rule."""
+
+    split: Split
+    before: SplitFigures
+    after: SplitFigures
+
+
+def by_split(document: Document) -> list[BeforeAndAfter]:
+    rules = document.baseline.splits, document.recommended.splits
+    return [BeforeAndAfter(*each) for each in zip(document.splits, *rules, strict=True)]
+
+
+def approval_gaps(document: Document) -> list[BeforeAndAfter]:
+    """The splits whose approval gap under the baseline stands clear of chance, the widest first."""
+    clear = [
+        each
+        for each in by_split(document)
+        if each.split.approval_gap_clear and each.before.approval_ratio not in (None, 1)
+    ]
+    return sorted(clear, key=lambda each: each.before.approval_ratio or 0)
+
+
+def incentive_gaps(document: Document) -> list[BeforeAndAfter]:
+    """The splits whose incentive gap under the baseline stands clear of chance, the widest first."""
+    clear = [each for each in by_split(document) if each.split.incentive_gap_clear]
+    return sorted((each for each in clear if each.before.gap > NO_GAP), key=lambda each: -each.before.gap)
+
+
+def only_chance_to_close(document: Document) -> bool:
+    """Whether no gap that the study would close stands clear of chance, whichever rule was picked."""
+    if document.search and document.search.reason in ("chance", "no gap"):
+        return document.search.reason == "chance"
+    close = document.search.close if document.search else ["incentives", "approvals"]
+    clear = {"incentives": incentive_gaps(document), "approvals": approval_gaps(document), "welfare": True}
+    return not any(clear[disparity] for disparity in close) and document.baseline.gap > NO_GAP
+
+
+def pushed_less_and_more(figures: SplitFigures) -> list[str]:
+    """The worst pair, beginning with the group that makes less worthwhile effort."""
+
+    def worthwhile(group: str) -> float:
+        effort = figures.groups[group].effort
+        return effort.worthwhile if effort else 0.0
+
+    return sorted(figures.worst_pair, key=worthwhile)
+
+
+def cut_in_effort(document: Document, case: Sensitivity) -> float | None:
+    """The share of the gap that is cut, in units of effort. All discrepancies but ℓ1 are in squared units."""
+    if case.baseline_gap <= NO_GAP:
+        return None
+    kept = max(case.chosen_gap, 0) / case.baseline_gap
+    return 1 - (kept if document.method.discrepancy == "l1" else float(kept**0.5))
+
+
+def held_out_falls(document: Document) -> list[BeforeAndAfter]:
+    """The splits whose counted approval ratio falls below the baseline's whole 95% interval."""
+    return [
+        each
+        for each in by_split(document)
+        if each.after.approval_ratio is not None and each.after.approval_ratio < (each.before.ratio_low or 0)
+    ]
+
+
+def is_harmful(document: Document) -> bool:
+    """Whether the recommended rule harms a group on the fitted rows, or clearly does on the held-out ones."""
+    return bool(document.recommended.harms or held_out_falls(document))

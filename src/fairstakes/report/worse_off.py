@@ -1,0 +1,111 @@
+"""Who is worse off under the baseline. An approval gap that stands clear of chance always comes first."""
+
+from fairstakes.report.document import Document, SplitFigures
+from fairstakes.report.formats import between, capital, joined, listed, percent, ratio, whole_percent
+from fairstakes.report.vocabulary import baseline_name, is_changed
+from fairstakes.report.widest import (
+    NO_GAP,
+    approval_gaps,
+    by_split,
+    incentive_gaps,
+    pushed_less_and_more,
+)
+
+_MOST_DRIVERS = 3
+# A feature is named as a driver if it accounts for at least this share of what the largest one does.
+_LEAST_DRIVER = 0.2
+
+
+def in_brief(document: Document) -> str:
+    rule = baseline_name(document)
+    if gaps := approval_gaps(document):
+        split, before, _ = gaps[0]
+        return f"By {split.name}, {rule} approves “{before.lowest}” less often than “{before.highest}”."
+    if gaps := incentive_gaps(document):
+        split, before, _ = gaps[0]
+        less, more = pushed_less_and_more(before)
+        return f"By {split.name}, {rule} gives “{less}” less reason to improve than “{more}”."
+    return f"Under {rule}, no gap between groups stands clear of chance."
+
+
+def who_is_worse_off(document: Document) -> list[str]:
+    """The groups by name, then each gap."""
+    several, approvals, incentives = (
+        len(document.splits) > 1,
+        approval_gaps(document),
+        incentive_gaps(document),
+    )
+    groups = [(each.before.lowest, each.split) for each in approvals]
+    groups += [(pushed_less_and_more(each.before)[0], each.split) for each in incentives[:1]]
+    names = list(dict.fromkeys(f"“{group}”{f' (by {split.name})' * several}" for group, split in groups))
+    gaps = [_approvals(document), _incentives(document)]
+    lead = f"{joined(names, 3)}." if names else "No group, as far as these rows show."
+    return [lead, *(gaps[::-1] if incentives and not approvals else gaps)]
+
+
+def _approvals(document: Document) -> str:
+    if not (gaps := approval_gaps(document)):
+        measured = [each.before for each in by_split(document) if each.before.approval_ratio is not None]
+        if not measured:
+            return "The approval gap cannot be measured on these rows."
+        widest = min(measured, key=lambda figures: figures.approval_ratio or 0)
+        if widest.approval_ratio == 1:
+            return "Every group is approved equally often."
+        return f"The approval gap could be chance: {_ratio(widest)}."
+    before = gaps[0].before
+    low, high = (before.groups[name or ""].approval_rate for name in (before.lowest, before.highest))
+    write = percent if whole_percent(low) == whole_percent(high) else whole_percent
+    return (
+        f"{capital(baseline_name(document))} approves {write(low)} of “{before.lowest}” and {write(high)} of "
+        f"“{before.highest}”: {_ratio(before)}."
+    )
+
+
+def _ratio(before: SplitFigures) -> str:
+    text = f"an approval ratio of {ratio(before.approval_ratio)}"
+    if before.ratio_low is None or before.ratio_high is None:
+        return text
+    return f"{text} (likely {between(before.ratio_low, before.ratio_high, ratio)})"
+
+
+def _incentives(document: Document) -> str:
+    if document.baseline.gap <= NO_GAP:
+        return "There is no incentive gap."
+    if not (gaps := incentive_gaps(document)):
+        return "The incentive gap could be chance."
+    before = gaps[0].before
+    less, more = pushed_less_and_more(before)
+    differ = (
+        "" if before.gap_share is None else f", to efforts that differ by {whole_percent(before.gap_share)}"
+    )
+    return f"The rule pushes “{less}” to improve less than “{more}”{differ}: that is the incentive gap."
+
+
+def what_drives_it(document: Document) -> list[str]:
+    """The features that do most to lower the scores of the group that is approved least often."""
+    if is_changed(document) or not (gaps := approval_gaps(document)):
+        return []
+    split, before, _ = gaps[0]
+    # The reference group has no comparison, since its drivers are all zero.
+    drivers = {
+        each.group: each.drivers
+        for each in document.comparisons
+        if (each.rule, each.split) == ("baseline", split.name)
+    }
+    low, high = (
+        drivers_by_feature(document, drivers.get(group or "", [0.0] * len(document.features)))
+        for group in (before.lowest, before.highest)
+    )
+    behind = {name: high[name] - low[name] for name in low if high[name] > low[name]}
+    largest = sorted(behind, key=lambda name: -behind[name])[:_MOST_DRIVERS]
+    names = [name for name in largest if behind[name] >= _LEAST_DRIVER * behind[largest[0]]]
+    detail = f"That is where “{before.lowest}” lose most points against “{before.highest}”."
+    return [f"{listed(names)}.", detail] if names else []
+
+
+def drivers_by_feature(document: Document, drivers: list[float]) -> dict[str, float]:
+    """A category's labels count together, since one label's part depends on which is the baseline."""
+    totals: dict[str, float] = {}
+    for feature, part in zip(document.features, drivers, strict=True):
+        totals[feature.owner] = totals.get(feature.owner, 0.0) + part
+    return totals
