@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import fairstakes as fs
-from fairstakes.solvers import hinge
+from fairstakes.solvers import hinge, svm_matrix
 from tests.parity.svm_oracle import KINDS, Oracle, adult, covariance_rows, simulated
 
 SWEEP = int(os.environ.get("FAIRSTAKES_SWEEP", "1"))
@@ -56,6 +56,13 @@ def test_a_start_from_samples_matches_clarabel(kind):
     check_against_clarabel(*simulated(kind, rows=5000, features=7, groups=4), tolerances=[0.02, 0])
 
 
+@pytest.mark.parametrize("settings", [{"tolerances": [0.02, 0]}, {"strengths": [3, 1000]}])
+def test_rows_held_as_a_sparse_matrix_match_clarabel(settings, monkeypatch):
+    monkeypatch.setattr(svm_matrix, "_SIZE", 0)
+    monkeypatch.setattr(svm_matrix, "_FILLED", 1)
+    check_against_clarabel(*simulated("one-hot", rows=1500, groups=3), **settings)
+
+
 def test_adult_matches_clarabel(real_data):
     check_against_clarabel(*adult(real_data / "adult.data"), tolerances=0.02)
 
@@ -73,6 +80,14 @@ def test_rounding_does_not_spoil_the_bound_where_the_ridge_hardly_counts(kind, r
     X, y, group = simulated(kind, rows, groups=3)
     path = fs.fair_svm_path((X + 1000) * scale, y, sensitive_features=group, **settings)
     assert (path.duality_gaps <= 1e-7 * path.objectives).all()
+
+
+def test_moving_a_rule_within_the_limit_does_not_shift_collinear_margins():
+    for seed in range(8):
+        X, y, group = simulated("collinear", 1000, 2, 4, seed)
+        (point,) = fs.fair_svm_path(X, y, sensitive_features=group, tolerances=0, C=1000).points
+        # Only a constant rule is fair here, and each of the 400 positives then loses 2.
+        assert point.objective == pytest.approx(1000 * 400 * 2, rel=2e-9)
 
 
 def test_two_points_have_the_textbook_solutions():

@@ -18,10 +18,10 @@ def minimum(hinges):
     return cp.Problem(cp.Minimize(cost)).solve(cp.CLARABEL)
 
 
-@pytest.mark.parametrize(("seed", "start", "blur"), [(0, 0, 1), (1, 50, 1e-3), (2, -1, 100)])
-def test_the_minimum_is_found_from_any_start(seed, start, blur):
+@pytest.mark.parametrize(("seed", "start", "distance"), [(0, 0, 1), (1, 50, 1e-3), (2, -1, 100)])
+def test_the_minimum_is_found_from_any_start(seed, start, distance):
     hinges = random_hinges(seed)
-    rule, bound = minimise(hinges, np.full(4, float(start)), blur, 1e-9)
+    rule, bound = minimise(hinges, np.full(4, float(start)), distance, 1e-9)
     assert [hinges.objective(rule), bound] == pytest.approx([minimum(hinges)] * 2, rel=1e-7)
 
 

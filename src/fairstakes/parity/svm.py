@@ -22,13 +22,13 @@ from fairstakes.arrays import Floats, as_floats, as_weights, check_aligned
 from fairstakes.errors import InputError
 from fairstakes.groups import Groups, Labels, as_groups, as_labels
 from fairstakes.parity.svm_path import ONE_DECISION, SVMPath, SVMPoint
-from fairstakes.solvers.svm_rows import sum_by
+from fairstakes.solvers.svm_matrix import sum_by
 from fairstakes.solvers.svm_terms import Terms
 from fairstakes.solvers.svm_working_set import Solution, Solver
 
 Penalty = Literal["absolute", "squared"]
 DEFAULT_POINTS = 20
-# NumPy and SciPy each bring a BLAS, whose threads fight when small calls alternate between the two.
+# NumPy and SciPy each bring a BLAS, whose threads compete when small calls alternate between the two.
 _THREADS = ThreadpoolController()
 
 

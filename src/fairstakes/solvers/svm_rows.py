@@ -7,27 +7,32 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csc_array
 
 from fairstakes.arrays import Bools, Floats, Ints
+from fairstakes.solvers.svm_matrix import Matrix, compact, stacked, sum_by
 
 # Rows are copied this many at a time, which keeps temporary arrays in the cache.
 BLOCK = 1024
 
 
 @dataclass(frozen=True)
-class Rows:
-    values: Floats
+class SignedRows:
+    values: Matrix
+    signs: Floats
     costs: Floats
-    # Each feature's standard deviation about the centre, or 1 where it is constant.
+    centre: Floats
+    # Each feature's root mean square about the centre, or 1 where it is constant.
     scales: Floats
     # How far each row's margin moves when the rule does: far, for an outlier or a rare category.
     reach: Floats
 
     @classmethod
-    def merged(cls, X: Floats, centre: Floats | float, signs: Floats, costs: Floats) -> "Rows":
+    def merged(cls, X: Floats, signs: Floats, costs: Floats) -> "SignedRows":
         """Each distinct row once, in an order of its own, so that repeats and weights are one problem."""
         distinct, costs = _merge(X, signs, costs)
+        # Centring on a median leaves a one-hot or mostly constant feature mostly zero.
+        some = np.sort(X[distinct[:: len(distinct) // 256 + 1]], axis=0)
+        centre = some[len(some) // 2]
         values = np.empty((len(distinct), X.shape[1] + 1))
         values[:, -1] = signs[distinct]
         for start in range(0, len(distinct), BLOCK):
@@ -36,34 +41,35 @@ class Rows:
         variances = np.einsum("ij,ij->j", values, values) / len(values)
         variances[variances < np.finfo(float).tiny] = 1
         reach = np.sqrt(np.einsum("ij,ij,j->i", values, values, 1 / variances))
-        return cls(values, costs, np.sqrt(variances[:-1]), reach)
+        return cls(compact(values), signs[distinct], costs, centre, np.sqrt(variances[:-1]), reach)
 
     @cached_property
-    def signs(self) -> Floats:
-        return self.values[:, -1].copy()
+    def means(self) -> Floats:
+        """The centred features' weighted means."""
+        return np.asarray((self.values.T @ (self.costs * self.signs))[:-1] / self.costs.sum())
 
-    def sample(self, count: int) -> "Rows":
+    def sample(self, count: int) -> "SignedRows":
         """About this many rows, half from each class, whose costs stand for everyone's."""
         classes = (self.signs > 0).astype(np.intp)
         importance = self.costs * self.reach
         chances = np.minimum(count / 2 * importance / np.bincount(classes, importance)[classes], 1)
         drawn = np.flatnonzero(np.random.default_rng(count).random(len(chances)) < chances)
-        return Rows(self.values[drawn], self.costs[drawn] / chances[drawn], self.scales, self.reach[drawn])
+        return SignedRows(
+            self.values[drawn],
+            self.signs[drawn],
+            self.costs[drawn] / chances[drawn],
+            self.centre,
+            self.scales,
+            self.reach[drawn],
+        )
 
-    def pooled(self, apart: Bools, inside: Bools) -> tuple[Floats, Floats]:
+    def pooled(self, apart: Bools, inside: Bools) -> tuple[Matrix, Floats]:
         """The rows kept `apart`, then the others' means by class and side of the margin; and their costs."""
         if apart.all():
             return self.values, self.costs
         totals, sums = sum_by(2 * (self.signs > 0) + inside, self.costs * ~apart, self.values)
         means = sums[totals > 0] / totals[totals > 0, None]
-        return np.vstack([self.values[apart], means]), np.concatenate([self.costs[apart], totals[totals > 0]])
-
-
-def sum_by(codes: Ints, weights: Floats, values: Floats) -> tuple[Floats, Floats]:
-    """For each code, its rows' total weight and their weighted sum."""
-    totals = np.asarray(np.bincount(codes, weights), dtype=np.float64)
-    members = csc_array((weights, codes, np.arange(len(codes) + 1)), shape=(len(totals), len(codes)))
-    return totals, members @ values
+        return stacked(self.values[apart], [means]), np.concatenate([self.costs[apart], totals[totals > 0]])
 
 
 def row_space(matrix: Floats) -> Floats:

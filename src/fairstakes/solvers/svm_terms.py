@@ -10,6 +10,7 @@ import numpy as np
 
 from fairstakes.arrays import Floats
 from fairstakes.solvers.hinge import Hinges
+from fairstakes.solvers.svm_matrix import Matrix, stacked
 
 # A difference of means below this many standard deviations is rounding error.
 NOISE = 1e-12
@@ -19,7 +20,7 @@ NOISE = 1e-12
 class Terms:
     """The limit `|covariances @ coef| ≤ tolerance` and the penalty `strength · Σ |contrasts @ coef|`.
 
-    If `squared`, the penalty sums squares. `scales` are always the features' standard deviations.
+    If `squared`, the penalty sums squares. `scales` are the features' root mean squares about their centre.
     """
 
     covariances: Floats
@@ -38,15 +39,19 @@ class Terms:
         """A group whose mean is everyone's limits nothing, even at a tolerance of zero."""
         return replace(self, covariances=self.covariances[self._lengths(scales) > NOISE])
 
-    def within_limits(self, rule: Floats, scales: Floats) -> Floats:
-        """The rule (coefficients, then intercept), with the part that the covariances see scaled to fit."""
+    def within_limits(self, rule: Floats, scales: Floats, means: Floats) -> Floats:
+        """The rule (coefficients, then intercept), with the part that the covariances see scaled to fit.
+
+        The margin at the features' `means` is kept.
+        """
         coef = rule[:-1]
         if (worst := self.covariance(coef)) <= self.tolerance:
             return rule
         seen = np.linalg.lstsq(self.covariances / scales, self.covariances @ coef, rcond=NOISE)[0] / scales
-        return np.append(coef - (1 - self.tolerance / worst) * seen, rule[-1])
+        excess = (1 - self.tolerance / worst) * seen
+        return np.append(coef - excess, rule[-1] + means @ excess)
 
-    def hinges(self, rows: Floats, costs: Floats, scales: Floats, price: float) -> Hinges:
+    def hinges(self, rows: Matrix, costs: Floats, scales: Floats, price: float) -> Hinges:
         """The SVM on these rows. Passing a limit by a standard deviation of the margin costs about `price`."""
         blocks = [(rows, 1.0, costs)]
         root: Floats = np.eye(len(scales))
@@ -57,8 +62,8 @@ class Terms:
         elif self.strength:
             blocks.append(_both_signs(self.contrasts, 0, np.full(len(self.contrasts), self.strength)))
         return Hinges(
-            np.asfortranarray(np.vstack([block for block, _, _ in blocks])),
-            np.concatenate([np.full(len(block), target) for block, target, _ in blocks]),
+            stacked(rows, [block for block, _, _ in blocks[1:]]),
+            np.concatenate([np.full(len(block_costs), target) for _, target, block_costs in blocks]),
             np.concatenate([block_costs for _, _, block_costs in blocks]),
             _without_intercept(root),
         )
