@@ -1,13 +1,22 @@
 """The application, and the commands that it offers."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
+from typer.core import TyperGroup
 
 from fairstakes.cli import init, paper, run, score
 
+
+class _Commands(TyperGroup):
+    def main(self, *args: Any, **options: Any) -> Any:
+        # On Windows, Typer would expand --data 'exports/*.csv' into stray arguments. The readers expand it.
+        return super().main(*args, **options | {"windows_expand_args": False})
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="What a scoring rule pushes each group to do, what a fairer rule costs, and whom each rule values.",
     epilog="Start with: fairstakes demo\n\nThen on your own table: fairstakes init --help",
     no_args_is_help=True,

@@ -1,120 +1,165 @@
-"""A bounded sample of a table, from which `init` drafts a study."""
+"""A bounded sample of a whole table, which is the same in any order of its rows.
 
+Each row's key is a hash of its cells, and the sample is the rows with the lowest keys. Identical rows share a
+key, so they are kept once, with their count. A row that is repeated very often would then be missed, or would
+swamp the others. A count-min sketch finds such rows, and they are always kept, at their share of the table.
+"""
+
+import zlib
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
+from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
-from fairstakes.arrays import Bools, Floats, Ints
+from fairstakes.arrays import Floats, Ints
+from fairstakes.drafting.column_labels import Labels
 from fairstakes.errors import DataError
-from fairstakes.table.hashing import row_keys
+from fairstakes.table.hashing import Keys, id_keys
 from fairstakes.table.header import name_key
-from fairstakes.table.labels import fold
-from fairstakes.table.opening import Batch, Coded, Field, Source, open_table
+from fairstakes.table.opening import Batch, Field, Source, open_table
 
 MAX_ROWS = 50_000
 MAX_CELLS = 2_000_000
-
-
-@dataclass(frozen=True, eq=False)
-class Labels:
-    """A column's labels with their spellings merged, commonest first. Code -1 is a blank."""
-
-    codes: Ints
-    names: list[str]
-
-    @cached_property
-    def counts(self) -> Ints:
-        return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
-
-    @property
-    def common(self) -> Bools:
-        """Which labels have rows enough for a coefficient of their own."""
-        return self.counts >= max(5, len(self.codes) / 100)
-
-    @property
-    def blank(self) -> Bools:
-        return self.codes < 0
-
-    def among(self, names: list[str]) -> Bools:
-        keys = set(map(fold, names))
-        return np.array([*(fold(name) in keys for name in self.names), False])[self.codes]
-
-    def without(self, name: str) -> "Labels":
-        """With this label as a blank."""
-        return (
-            _ordered(np.where(self.among([name]), -1, self.codes), self.names) if name in self.names else self
-        )
-
-    def __getitem__(self, rows: Bools) -> "Labels":
-        return self if rows.all() else _ordered(self.codes[rows], self.names)
+_BATCH_CELLS = 1_000_000
+_SKETCH_BITS = 21
 
 
 class Preview:
-    """The first rows of each file. A sorted file is read on, and thinned, until each of `varying` varies."""
+    """The distinct rows that were sampled.
 
-    def __init__(self, source: Source, varying: Mapping[str, Field]) -> None:
-        self._varying = varying
-        parts = open_table(source, varying).parts
+    Parameters
+    ----------
+    source
+        The table.
+    asked
+        The values that the user named. They show where the header is, and are sampled beside the columns.
+    where
+        A condition that a row must meet.
+
+    Attributes
+    ----------
+    columns, asked
+        The labels of each column, by its name, and of each value asked for, by its key.
+    repeated
+        The names that several columns share. Those columns are not read.
+    copies
+        How many rows of the sample each distinct row stands for.
+    total
+        The rows of the whole table that meet the condition.
+    """
+
+    def __init__(self, source: Source, asked: Mapping[str, Field], where: str | None) -> None:
+        self._where = Field(where, "condition", "--where") if where else None
+        self._texts = {key: replace(field, kind="text") for key, field in asked.items()}
+        parts = open_table(source, self._texts, where=self._where).parts
         self.descriptions = [part.description for part in parts]
-        shared = set.intersection(*(set(map(name_key, part.names)) for part in parts))
-        self.names = [name for name in parts[0].names if name_key(name) and name_key(name) in shared]
-        wanted = min(MAX_ROWS, MAX_CELLS // max(len(self.names), 1))
-        self._rows = max(wanted // len(parts), 100)
-        self._batches: list[int] = []
-        seen: dict[str, set[str]] = {key: set() for key in varying}
-        read = 0
-        for part in parts:
-            self._batches.append(0)
-            for batch in part.batches(self._rows):
-                self._batches[-1] += 1
-                read += batch.size
-                for key, labels in seen.items():
-                    labels.update(map(fold, batch.columns[key].names[:2]))
-                if all(len(labels) > 1 for labels in seen.values()):
-                    break
-        if not read:
-            raise DataError(f"{parts[0].name} has a header but no rows. Give a file with rows of data.")
-        self._share = wanted / read
+        repeats = [Counter(map(name_key, part.names)) for part in parts]
+        shared = {
+            name_key(name): name for name in parts[0].names if all(name_key(name) in r for r in repeats)
+        }
+        shared.pop("", None)
+        self.repeated = [name for key, name in shared.items() if any(found[key] > 1 for found in repeats)]
+        names = [name for name in shared.values() if name not in self.repeated]
+        self.size = min(MAX_ROWS, MAX_CELLS // max(len(names), 1))
+        self._batch_rows = _BATCH_CELLS // (len(names) + len(asked))
 
-    def labels(self, source: Source, fields: Mapping[str, Field]) -> dict[str, Labels]:
-        pieces: dict[str, list[tuple[Ints, list[str]]]] = {key: [] for key in fields}
-        for batch, rows in self._read(source, fields):
-            for key, found in pieces.items():
-                column: Coded = batch.columns[key]
-                used, codes = np.unique(np.concatenate([column.codes[rows], [-1]]), return_inverse=True)
-                found.append((codes[:-1] - 1, [column.names[code] for code in used[1:].tolist()]))
-        return {key: _merged(found) for key, found in pieces.items()}
+        # A value that is a column is read once.
+        keys = {key: shared.get(name_key(field.value), key) for key, field in asked.items()}
+        fields = {name: Field(name, "text", name) for name in names}
+        fields |= {key: field for key, field in self._texts.items() if keys[key] == key}
+        pool = _Pool(self.size)
+        for first, batch in self._read(source, fields):
+            hashes = (id_keys(zlib.crc32(name_key(name).encode()), batch.columns[name]) for name in names)
+            rows = pa.table(
+                [*(batch.columns[key] for key in fields), first + np.arange(batch.size)], [*fields, ""]
+            )
+            pool.add(sum(hashes, np.zeros(batch.size, np.uint64)), rows, np.flatnonzero(batch.kept))
+        if not pool.seen:
+            fix = (
+                "no row that meets --where. Correct it"
+                if where
+                else "a header but no rows. Give a file with data"
+            )
+            raise DataError(f"{parts[0].name} has {fix}.")
+        rows, self.copies = pool.result()
+        self.total, self._places = pool.seen, rows[""].to_numpy()
+        labels = {key: Labels.of(rows[key].combine_chunks()) for key in fields}
+        self.columns = {name: labels[name] for name in names}
+        self.asked = {key: labels[keys[key]] for key in asked}
 
     def numbers(self, source: Source, fields: Mapping[str, Field]) -> dict[str, Floats]:
-        pieces = [[batch.columns[key][rows] for key in fields] for batch, rows in self._read(source, fields)]
-        return dict(zip(fields, map(np.concatenate, zip(*pieces, strict=True)), strict=True))
+        """These numbers in the sampled rows. They are read as `run` will read them, so a bad cell is named now."""
+        found = {key: np.full(len(self._places), np.nan) for key in fields}
+        for first, batch in self._read(source, fields) if fields else ():
+            rows = np.flatnonzero((self._places >= first) & (self._places < first + batch.size))
+            for key, values in found.items():
+                values[rows] = batch.columns[key][self._places[rows] - first]
+        return found
 
-    def _read(self, source: Source, fields: Mapping[str, Field]) -> Iterator[tuple[Batch, Bools]]:
-        parts = open_table(source, {**self._varying, **fields}).parts
-        for index, (part, count) in enumerate(zip(parts, self._batches, strict=True)):
-            for batch in islice(part.batches(self._rows), count):
-                yield batch, row_keys(0, index, batch.first_row, batch.size) / 2**64 <= self._share
-
-
-def _merged(pieces: list[tuple[Ints, list[str]]]) -> Labels:
-    """One column from several batches. A label goes by its commonest spelling in the first that has it."""
-    if len(pieces) == 1 and len(pieces[0][1]) > 1000:  # amounts or ids, whose spellings do not matter
-        return _ordered(*pieces[0])
-    spelt: dict[str, tuple[int, str]] = {}
-    recoded = []
-    for codes, names in pieces:
-        piece = _ordered(codes, names)
-        merged = [spelt.setdefault(fold(name), (len(spelt), name))[0] for name in piece.names]
-        recoded.append(np.array([*merged, -1])[piece.codes])
-    return _ordered(np.concatenate(recoded), [name for _, name in spelt.values()])
+    def _read(self, source: Source, fields: Mapping[str, Field]) -> Iterator[tuple[int, Batch]]:
+        # One of the user's own values keeps the header where it was first found.
+        anchor = dict(list(self._texts.items())[:1])
+        first = 0
+        for part in open_table(source, {**anchor, **fields}, where=self._where).parts:
+            for batch in part.batches(self._batch_rows):
+                yield first, batch
+                first += batch.size
 
 
-def _ordered(codes: Ints, names: list[str]) -> Labels:
-    counts = Labels(codes, names).counts
-    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    ranks = np.full(len(names) + 1, -1)
-    ranks[order] = np.arange(order.size)
-    return Labels(ranks[codes], [names[code] for code in order.tolist()])
+def drawn(copies: Floats, most: int) -> Ints:
+    """Each row's index as often as it has copies, thinned evenly to at most `most` in all."""
+    ends = np.floor(np.cumsum(copies) * min(1, most / max(copies.sum(), 1)) + 0.5).astype(np.intp)
+    return np.repeat(np.arange(len(copies)), np.diff(ends, prepend=0))
+
+
+class _Pool:
+    """The distinct rows with the lowest keys, and the frequent ones, in order of key."""
+
+    def __init__(self, size: int) -> None:
+        self.seen, self._size = 0, size
+        self._highest = np.uint64(2**64 - 1)
+        self._keys, self._counts = np.empty(0, np.uint64), np.empty(0)
+        self._rows: list[pa.Table] = []
+        self._sketch = np.zeros((3, 2**_SKETCH_BITS), np.uint32)
+
+    def add(self, keys: Keys, rows: pa.Table, kept: Ints) -> None:
+        keys = keys[kept]
+        self.seen += len(keys)
+        for counters, slots in zip(self._sketch, _slots(keys), strict=True):
+            np.add.at(counters, slots, np.uint32(1))
+        # Half the final bar, so that a frequent row is kept wherever in the table its copies stand.
+        wanted = (keys <= self._highest) | (2 * self._frequency(keys) >= self._frequent)
+        counts = np.append(self._counts, np.ones(wanted.sum()))
+        keys, first, inverse = np.unique(
+            np.append(self._keys, keys[wanted]), return_index=True, return_inverse=True
+        )
+        if len(keys) > self._size:
+            self._highest = min(self._highest, keys[self._size - 1])
+        stays = (keys <= self._highest) | (2 * self._frequency(keys) >= self._frequent)
+        self._keys, self._counts = keys[stays], np.bincount(inverse, counts)[stays]
+        self._rows = [pa.concat_tables([*self._rows, rows.take(kept[wanted])]).take(first[stays])]
+
+    def result(self) -> tuple[pa.Table, Floats]:
+        share = float(self._highest) / 2**64
+        if share == 1:
+            return self._rows[0], self._counts
+        frequency = self._frequency(self._keys)
+        frequent, sampled = frequency >= self._frequent, self._keys <= self._highest
+        others = np.minimum(self._counts, max(share * self.seen / 100, 1))
+        stays = frequent | sampled
+        return self._rows[0].filter(stays), np.where(frequent, share * frequency, others)[stays]
+
+    @property
+    def _frequent(self) -> float:
+        return max(200, self.seen / 5000)
+
+    def _frequency(self, keys: Keys) -> Floats:
+        """Never less than each key's count so far, and seldom more."""
+        counts = [counters[slots] for counters, slots in zip(self._sketch, _slots(keys), strict=True)]
+        return np.asarray(np.min(counts, axis=0), float)
+
+
+def _slots(keys: Keys) -> list[Ints]:
+    return [((keys >> (_SKETCH_BITS * at)) % 2**_SKETCH_BITS).astype(np.intp) for at in range(3)]

@@ -1,4 +1,4 @@
-"""How `init` turns a column into a feature: as a number, as bands of numbers, or as categories."""
+"""How a column becomes a feature: as a number, as bands of numbers, or as categories."""
 
 import re
 from dataclasses import dataclass, field
@@ -6,34 +6,57 @@ from typing import Any
 
 import numpy as np
 
-from fairstakes.arrays import Floats
-from fairstakes.drafting.preview import Labels
+from fairstakes.arrays import Floats, Ints
+from fairstakes.drafting.banded import bands_of, middles
+from fairstakes.drafting.column_labels import Labels
+from fairstakes.drafting.special_codes import Code
 from fairstakes.table.numbers import look_like_numbers
-from fairstakes.traits import words_of
+from fairstakes.traits import words_in_order, words_of
 
-MAX_CATEGORIES = 15
-MAX_LEVELS = 60
-_NEARLY_CONSTANT = "nearly the same in every row"
+MAX_CATEGORIES = 40
+NEARLY_CONSTANT = "nearly the same in every row"
+_MOST_JUDGED = 2000
 _PLACEHOLDERS = re.compile(
     r"(?i)[-?.*–—]+|n\.a\.?|n/d|none|unknown|missing|exempt|not (available|applicable)"
 )
-_CODE_WORDS = "type code status purpose method reason category class region branch channel segment sector"
-_SMALL_CODE_WORDS = "education occupation industry housing product aus"
-_AMOUNT = r"[$£€]?(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?) ?%?"
-_BAND = re.compile(rf"([<>≤≥]?)=? ?{_AMOUNT}(?:(\+)| ?(?:-|–|to) ?<? ?{_AMOUNT})?(?: [A-Za-z]+)?")
+_CODE_WORDS = "type code status purpose method reason category class region branch channel segment sector id"
+_SMALL_CODE_WORDS = "education occupation industry housing product"
+_IN_FULL = {
+    "acct": "account",
+    "amnt": "amount",
+    "amt": "amount",
+    "avg": "average",
+    "bal": "balance",
+    "cnt": "count",
+    "dti": "debt to income",
+    "emp": "employment",
+    "inq": "inquiries",
+    "ltv": "loan to value",
+    "mths": "months",
+    "num": "number",
+    "pct": "percent",
+    "util": "utilisation",
+    "yrs": "years",
+}
 
 
 @dataclass
 class Proposal:
-    """A feature's table, each key with its comment; with a `reason`, it is written commented out."""
+    """A feature's table, each key with its comment. With a `reason`, it is written commented out."""
 
     name: str
     labels: Labels
     keys: dict[str, tuple[Any, str]] = field(default_factory=dict)
     note: str = ""
     reason: str | None = None
-    # Words in a column of numbers that stand for a missing value.
-    placeholders: list[str] = field(default_factory=list)
+    # Why it is left out, where the user should check that: "leak" or "proxy".
+    doubt: str | None = None
+    codes: list[Code] = field(default_factory=list)
+    # For a number, its value in each row, with NaN for a blank or a code.
+    amounts: Floats | None = None
+    # The rows sorted into a few bins, and how well those tell the outcome.
+    bins: Ints = field(default_factory=lambda: np.empty(0, np.intp))
+    auc: float = 0.5
 
     @property
     def numeric(self) -> bool:
@@ -43,30 +66,52 @@ class Proposal:
     def value(self) -> str:
         return str(self.keys.get("value", [self.name])[0])
 
+    @property
+    def terms(self) -> int:
+        return 1 if self.numeric else len(self.keys["categories"][0])
 
-def quoted_name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+
+def placeholders(labels: Labels) -> list[str]:
+    """The words that stand for a blank: a question mark anywhere, and such as "Exempt" among numbers."""
+    # Words sort after digits, so among a great many rare labels they come last.
+    names = list(dict.fromkeys(labels.names[:_MOST_JUDGED] + labels.names[-20:]))
+    words = [name for name in names if _PLACEHOLDERS.fullmatch(name)]
+    others = [name for name in names if name not in words]
+    if words and others and (not (strays := _words(others)) or bands_of(strays)):
+        return words
+    return ["?"] * ("?" in words)
 
 
-def propose(name: str, labels: Labels) -> Proposal:
-    proposal = Proposal(name, labels)
-    names = labels.names[:2000]
-    is_number = look_like_numbers(names)
-    words = [label for label, number in zip(names, is_number, strict=True) if not number]
-    placeholders = [word for word in words if _PLACEHOLDERS.fullmatch(word)]
-    bands = {word: band for word in words if (band := _band(word))}
-    if bands and len(bands) + len(placeholders) == len(words) and len(bands) <= 30:
-        proposal.keys["value"] = (_banded(name, bands, placeholders), "each band counts as its middle")
-    elif is_number.all() and _is_code(name, names):
-        _categories(proposal, "codes, not quantities, to judge by the name and the values")
-    elif is_number.any() and len(placeholders) == len(words):
-        proposal.placeholders = placeholders
-    elif 2 * is_number.sum() < len(names) or (len(names) <= 20 and labels.common[~is_number].all()):
+def propose(name: str, labels: Labels, *, coded: bool) -> Proposal:
+    """`coded` says that the column's numbers are known to be labels."""
+    proposal, names = Proposal(name, labels), labels.names[:_MOST_JUDGED]
+    words = _words(names)
+    if words and (bands := bands_of(words)):
+        ranged = any(band.low < band.high for band in bands.values())
+        remark = "each band counts as its middle" if ranged else "the number, without its unit"
+        proposal.keys["value"] = (middles(name, bands, labels.sayable), remark)
+    elif not words and (coded or _is_code(name, names)):
+        _categories(proposal, "" if coded else "codes, not amounts, to judge by the name and the values")
+    elif 2 * len(words) > len(names) or (words and len(names) <= 20 and set(words) <= set(labels.sayable)):
         _categories(proposal, "")
-        if len(bands) > 30:
-            proposal.reason = "numbers with a unit; a value such as replace(column, ' kg', '') reads them"
-    # What remains is a column of numbers with a stray word, and reading it names the cell.
+    # What remains is numbers. If there is a stray word among them, reading them names its cell.
     return proposal
+
+
+def readable(name: str) -> str | None:
+    """A label for reports and reasons, where the name is written for a machine."""
+    words = words_in_order(name)
+    if (
+        not re.fullmatch(r"[A-Za-z0-9_.-]+", name)
+        or not words
+        or (len(words) == 1 and words[0] not in _IN_FULL)
+    ):
+        return None
+    return " ".join(_IN_FULL.get(word, word) for word in words).capitalize()
+
+
+def _words(names: list[str]) -> list[str]:
+    return [name for name, number in zip(names, look_like_numbers(names), strict=True) if not number]
 
 
 def _is_code(name: str, names: list[str]) -> bool:
@@ -75,87 +120,22 @@ def _is_code(name: str, names: list[str]) -> bool:
     signs = _CODE_WORDS.split() + (_SMALL_CODE_WORDS.split() if len(names) <= 8 else [])
     padded = any(re.match(r"0\d", label) for label in names)
     if len(names) > 20:  # "branch_code" is a code, but "branch_deposits" is not
-        return padded or name.lower().endswith(tuple(signs))
+        return padded or not set(words_in_order(name)[-1:]).isdisjoint(signs)
     return set(names) == {"1", "2"} or padded or not words_of(name).isdisjoint(signs)
 
 
 def _categories(proposal: Proposal, note: str) -> None:
     labels = proposal.labels
-    levels = labels.names[1 : min(int(labels.common.sum()), MAX_CATEGORIES + 1)]
-    if len(labels.names) > MAX_LEVELS or len(labels.names) > max(len(labels.codes) / 3, 5):
-        proposal.reason = "too many different labels, as in names or free text"
+    common = np.flatnonzero(labels.common)[: MAX_CATEGORIES + 1]
+    baseline, *levels = [labels.names[code] for code in common] or [""]
+    if labels.counts[common].sum() < labels.counts.sum() / 2:
+        proposal.reason = "most of its labels are rare, as in names or free text"
+    elif not levels and min(labels.counts[common].sum(), labels.blank.sum()) >= labels.enough:
+        # A box that is ticked or left blank.
+        proposal.keys = {"categories": ([baseline], "against the blanks"), "fill": (0, "")}
     elif not levels:
-        proposal.reason = _NEARLY_CONSTANT
-    baseline = f"against {labels.names[0]!r}" + " and the rare labels" * (len(levels) + 1 < len(labels.names))
-    proposal.keys["categories"] = (levels, baseline)
+        proposal.reason = NEARLY_CONSTANT
+    rare = " and the rare labels" * (len(common) < len(labels.names))
+    proposal.keys.setdefault("categories", (levels, f"against {baseline!r}{rare}"))
     proposal.keys["cost"] = ("fixed", "")
     proposal.note = note
-    if labels.blank.any():
-        proposal.keys["fill"] = (0, f"{_share(labels.blank.mean())} are blank, and join the baseline")
-
-
-def _band(label: str) -> tuple[float, float] | None:
-    """The ends of a band such as "30%-<36%", "<20" or "10+ years"."""
-    if not (match := _BAND.fullmatch(label)):
-        return None
-    side, first, plus, second = match.groups()
-    low, high = (float(end.replace(",", "")) for end in (first, second or first))
-    if second and high <= low:
-        return None
-    return (-np.inf, low) if side in ("<", "≤") else (low, np.inf) if side or plus else (low, high)
-
-
-def _banded(name: str, bands: dict[str, tuple[float, float]], placeholders: list[str]) -> str:
-    widths = [high - low for low, high in bands.values() if 0 < high - low < np.inf]
-    half = float(np.median(widths)) / 2 if widths else 0.5
-    middles = {
-        label: max(high - half, high / 2)
-        if low == -np.inf
-        else low + half
-        if high == np.inf
-        else (low + high) / 2
-        for label, (low, high) in sorted(bands.items(), key=lambda item: item[1])
-    }
-    cases = [f"WHEN '{label}' THEN {middle:.10g}" for label, middle in middles.items()]
-    cases += [f"WHEN '{word}' THEN NULL" for word in placeholders]
-    return f"CASE {quoted_name(name)} {' '.join(cases)} ELSE {quoted_name(name)} END"
-
-
-def tidy_numbers(proposal: Proposal, values: Floats) -> Floats:
-    """Add what a numeric feature calls for: a code for blanks, `fill` and `clip`. Returns the values as scored."""
-    keys, distinct = proposal.keys, np.unique(values[~np.isnan(values)])
-    by_size = distinct[np.argsort(-np.abs(distinct))]
-    code = f"{by_size[0]:.10g}" if distinct.size > 2 else ""
-    if re.fullmatch(r"-?(999+|8888+)", code) and abs(by_size[0]) > 5 * abs(by_size[1]):
-        value, note = keys.get("value", (quoted_name(proposal.name), ""))
-        keys["value"] = (f"nullif({value}, {code})", f"{note}; {code} is taken to mean a blank".lstrip("; "))
-        values = np.where(values == by_size[0], np.nan, values)
-    known = values[~np.isnan(values)]
-    if not known.size or not np.ptp(known):
-        proposal.reason = "the same in every row that has it"
-        return values
-    if known.size < values.size:
-        values = np.where(np.isnan(values), np.median(known), values)
-        keys["fill"] = ("median", f"{_share(1 - known.size / values.size)} are blank")
-    if distinct.size == 2:
-        keys["cost"] = ("fixed", "it has two values, and effort moves a feature by degrees")
-        if not proposal.labels.common[1]:
-            proposal.reason = _NEARLY_CONSTANT
-        return values
-    if distinct.size <= 12 and "value" not in keys and not (distinct % 1).any():
-        proposal.note = "taken as a quantity; if these are codes, list them as categories"
-    squares = np.sort((known - known.mean()) ** 2)
-    outer = squares[-max(known.size // 100, 1) :].sum() / squares.sum()
-    low, high = np.quantile(known, [0.005, 0.995], method="closest_observation")
-    if known.size < 200:
-        low, high = np.sort(known)[[1, -2]]
-    if outer > 0.4 and squares[-1] > 25 * squares.mean() and 0 < high - low < np.ptp(known):
-        digits = 2 - int(np.floor(np.log10(high - low)))
-        ends = [round(float(end), digits) + 0.0 for end in (low, high)]
-        keys["clip"] = (ends, f"the outermost 1% of rows hold {outer:.0%} of the variance")
-        return np.clip(values, low, high)
-    return values
-
-
-def _share(share: float) -> str:
-    return f"{share:.0%}" if share >= 0.01 else "under 1%"

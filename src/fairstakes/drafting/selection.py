@@ -1,126 +1,162 @@
-"""Which of a table's columns `init` makes features."""
+"""Which of a table's columns become features. A column is left out only for a reason that is written beside it."""
 
-from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from fairstakes.arrays import Bools, Floats
-from fairstakes.drafting import screening
-from fairstakes.drafting.preview import Labels, Preview
-from fairstakes.drafting.proposals import MAX_LEVELS, Proposal, propose, tidy_numbers
+from fairstakes.arrays import Bools, Floats, Ints
+from fairstakes.drafting import hmda, leaks, screening
+from fairstakes.drafting.amounts import add_amounts, add_fill
+from fairstakes.drafting.association import auc_alone, auc_of_scores, bins_of_labels, tracks
+from fairstakes.drafting.column_labels import Labels
+from fairstakes.drafting.people import is_identifier
+from fairstakes.drafting.proposals import Proposal, propose
 from fairstakes.errors import DataError
-from fairstakes.table.header import name_key
-from fairstakes.table.labels import fold
-from fairstakes.table.opening import Field, Source
 from fairstakes.traits import protected_trait
 
-_LEAK = "it gives the outcome away"
-_COPY = "a copy of the group, or nearly"
+_PROXY = 0.9
 
 
 @dataclass(frozen=True)
 class Targets:
-    """The outcome and the groups, by the value that was given for each, in the rows that the study will use."""
+    """What a feature must not give away, in the rows that the study will use."""
 
-    used: Bools
-    outcome_value: str
-    outcome: Labels
-    groups: Mapping[str, Labels]
-    # For an outcome with labels, whether each row's is favourable; else its number.
-    favourable: Labels | None
+    # Whether each row's outcome is favourable, or for a number above the median.
+    good: Bools | None
+    # The outcome, if it is a number.
     amounts: Floats | None
+    today: Floats | None
+    # Each row's group, by the name of the split; -1 where it is unknown.
+    groups: Mapping[str, Ints]
+    # Half of the people, to fit on while the others judge.
+    halves: Bools
 
 
-def select_features(preview: Preview, source: Source, targets: Targets) -> tuple[list[Proposal], Source]:
-    """A proposal for every other column, and the source with any further words for a missing value."""
-    given = {name_key(value) for value in (targets.outcome_value, *targets.groups)}
-    repeats = Counter(map(name_key, preview.names))
-    for name in preview.names:
-        if repeats[name_key(name)] > 1 and not screening.reason_from_name(name):
-            preview.labels(source, {name: Field(name, "label", "features")})  # raises, with their places
-    names = [name for name in preview.names if name_key(name) not in given and repeats[name_key(name)] == 1]
-    columns = preview.labels(source, {name: Field(name, "label", name) for name in names})
-    if any("?" in labels.names for labels in columns.values()):
-        source = replace(source, missing=(*source.missing, "?"))
-        columns = {name: labels.without("?") for name, labels in columns.items()}
-    proposals = [_screened(name, labels[targets.used], targets) for name, labels in columns.items()]
+def screened(name: str, labels: Labels, distinct: Labels, total: int, *, is_hmda: bool) -> Proposal:
+    """What the name and the labels alone suggest. `distinct` has the labels of the sample's distinct rows."""
+    if is_hmda and hmda.follows_the_decision(name):
+        return Proposal(name, labels, reason="in HMDA, what is reported here depends on the action taken")
+    reason = screening.reason_from_name(name) or screening.reason_from_labels(name, labels)
+    if not reason and is_identifier(name, distinct, total):
+        reason = "an identifier"
+    if reason:
+        return Proposal(name, labels, reason=reason, doubt="leak" if reason == screening.AFTERWARDS else None)
+    return propose(name, labels, coded=is_hmda and hmda.is_coded(name))
 
-    numeric = [proposal for proposal in proposals if proposal.numeric and not proposal.reason]
-    labelled = {
-        fold(label) for labels in (targets.outcome, *targets.groups.values()) for label in labels.names
-    }
-    words = {word for proposal in numeric for word in proposal.placeholders if fold(word) not in labelled}
-    source = replace(source, missing=(*source.missing, *sorted(words)))
-    fields = {p.name: Field(p.value, "number", f"features.{p.name}") for p in numeric}
-    scored = {}
-    for proposal, values in zip(numeric, preview.numbers(source, fields).values(), strict=True):
-        scored[proposal.name] = tidy_numbers(proposal, values[targets.used])
-        proposal.reason = proposal.reason or _reason_from_numbers(values[targets.used], targets)
-    _leave_out_repeats(proposals)
-    _leave_out_sums([proposal for proposal in numeric if not proposal.reason], scored)
-    if all(proposal.reason for proposal in proposals):
+
+def select_features(
+    proposals: list[Proposal],
+    numbers: Mapping[str, Floats],
+    targets: Targets,
+    *,
+    most_terms: int,
+    small: bool,
+) -> float:
+    """Complete each proposal, or give it a reason to be left out. Returns the AUC of those that stay."""
+    good = targets.good
+    for proposal in _kept(proposals):
+        if proposal.numeric:
+            add_amounts(proposal, numbers[proposal.name], good)
+        else:
+            proposal.bins = bins_of_labels(proposal.labels)
+    # A straight line through half of a numeric outcome's range is no leak, so the bar is higher.
+    bar = leaks.TOO_GOOD if targets.amounts is None else 0.995
+    for proposal in _kept(proposals):
+        _judge_alone(proposal, targets, bar)
+    auc = 0.5
+    if good is not None and _kept(proposals):
+        auc = leaks.leave_out_joint_leaks(_kept(proposals), good, targets.halves, bar)
+    _leave_out_repeats(_kept(proposals), good)
+    _leave_out_sums([proposal for proposal in _kept(proposals) if proposal.numeric])
+    _leave_out_weakest(_kept(proposals), most_terms)
+    for proposal in _kept(proposals):
+        add_fill(proposal, good, small=small)
+    if not _kept(proposals):
         why = "".join(f" {proposal.name}: {proposal.reason}." for proposal in proposals[:10])
         raise DataError(f"No column can be a feature.{why} Add columns that describe the applicants.")
-    return proposals, source
+    return auc
 
 
-def _screened(name: str, labels: Labels, targets: Targets) -> Proposal:
-    reason = screening.reason_from_name(name)
-    if not reason and targets.favourable and labels.names:
-        reason = screening.leak_by_absence(labels, targets.outcome)
-    reason = reason or screening.reason_from_labels(name, labels)
-    if not reason and labels.blank.mean() > 0.5:
-        reason = f"blank in {labels.blank.mean():.0%} of rows"
-    if not reason and len(labels.names) <= MAX_LEVELS:
-        favourable = targets.favourable
-        if favourable and (
-            screening.reveals(labels, favourable) or screening.has_telling_label(labels, favourable, 0.5)
-        ):
-            reason = _LEAK
-        elif any(screening.reveals(labels, group) for group in targets.groups.values()):
-            reason = _COPY
-        elif any(screening.has_telling_label(labels, group, 0.2) for group in targets.groups.values()):
-            reason = "one of its values occurs in a single group"
-    if reason:
-        return Proposal(name, labels, reason=reason)
-    return propose(name, labels)
+def _kept(proposals: list[Proposal]) -> list[Proposal]:
+    return [proposal for proposal in proposals if not proposal.reason]
 
 
-def _reason_from_numbers(values: Floats, targets: Targets) -> str | None:
-    if targets.favourable and screening.separates(values, targets.favourable):
-        return _LEAK
-    if targets.amounts is not None and screening.tracks(values, targets.amounts):
-        return _LEAK
-    return _COPY if any(screening.separates(values, group) for group in targets.groups.values()) else None
+def _judge_alone(proposal: Proposal, targets: Targets, bar: float) -> None:
+    good, amounts, leak = targets.good, proposal.amounts, None
+    if good is not None:
+        proposal.auc = auc_alone(proposal.bins, good.astype(np.intp), targets.halves)
+        if proposal.auc >= bar:
+            leak = f"it gives the outcome away (AUC {proposal.auc:.2f})"
+        elif targets.amounts is None:
+            leak = leaks.leak_by_pattern(proposal, good)
+        elif amounts is not None and tracks(amounts, targets.amounts):
+            leak = "it gives the outcome away"
+    if leak:
+        proposal.reason, proposal.doubt = leak, "leak"
+    elif amounts is not None and targets.today is not None and tracks(amounts, targets.today):
+        proposal.reason = "it ranks people as today's score does"
+    else:
+        told = {
+            split: auc_alone(proposal.bins, groups, targets.halves)
+            for split, groups in targets.groups.items()
+        }
+        split = max(told, key=told.__getitem__)
+        if told[split] >= _PROXY:
+            proposal.reason, proposal.doubt = (
+                f"it tells the groups of {split} apart (AUC {told[split]:.2f})",
+                "proxy",
+            )
 
 
-def _leave_out_repeats(proposals: list[Proposal]) -> None:
-    """Keep one of the columns that sort the rows alike, a number before a label, and one measure of age."""
-    first: dict[bytes, str] = {}
+def _leave_out_repeats(proposals: list[Proposal], good: Bools | None) -> None:
+    """Labels that only spell out another column, and any second measure of age."""
+    first: dict[bytes, Proposal] = {}
+    age = None
     for proposal in sorted(proposals, key=lambda proposal: not proposal.numeric):
-        if proposal.reason:
-            continue
-        codes, marks = proposal.labels.codes, []
-        if len(proposal.labels.names) <= min(MAX_LEVELS, len(codes) / 5):
-            _, starts, inverse = np.unique(codes, return_index=True, return_inverse=True)
-            marks.append(starts[inverse].tobytes())
         if protected_trait(proposal.name) == "age":
-            marks.append(b"age")
+            age = age or proposal.name
             proposal.keys["cost"] = ("fixed", "REVIEW: age is a protected trait; the law may limit its use")
-        if earlier := next((mark for mark in marks if mark in first), None):
-            like = "a protected trait (age), already in" if earlier == b"age" else "the same information as"
-            proposal.reason = f"{like} {first[earlier]}"
-        else:
-            first |= dict.fromkeys(marks, proposal.name)
+            if age != proposal.name:
+                proposal.reason = f"a protected trait (age), beside {age}"
+                continue
+        if len(proposal.labels.names) > min(60, len(proposal.bins) / 5):
+            continue
+        _, starts, inverse = np.unique(proposal.labels.codes, return_index=True, return_inverse=True)
+        twin = first.setdefault(starts[inverse].tobytes(), proposal)
+        if twin is proposal or proposal.numeric:
+            continue
+        # A number is scored in its order, and the labels may tell more than that order does.
+        ordered = twin.auc if good is None or twin.amounts is None else auc_of_scores(twin.amounts, good)
+        if max(ordered, 1 - ordered) >= proposal.auc - 0.02:
+            proposal.reason = f"the same information as {twin.name}"
 
 
-def _leave_out_sums(proposals: list[Proposal], scored: Mapping[str, Floats]) -> None:
+def _leave_out_sums(proposals: list[Proposal]) -> None:
     """A regression gives huge, opposed coefficients to such columns, and the gap then means little."""
     # Of age, schooling and experience, age is the one to lose.
     ordered = sorted(proposals, key=lambda proposal: protected_trait(proposal.name) == "age")
-    columns = np.array([scored[proposal.name] for proposal in ordered])
-    if columns.size > 3 * len(columns) ** 2:
-        for at in screening.redundant(columns):
-            ordered[at].reason = "all but a weighted sum of other features"
+    columns = np.array([_as_scored(proposal) for proposal in ordered])
+    if columns.size <= 3 * len(columns) ** 2:
+        return
+    left = np.atleast_2d(np.corrcoef(columns))
+    for at, proposal in enumerate(ordered):
+        if left[at, at] < 0.01:
+            proposal.reason = "all but a weighted sum of other features"
+        else:
+            left = left - np.outer(left[at], left[at]) / left[at, at]
+
+
+def _as_scored(proposal: Proposal) -> Floats:
+    assert proposal.amounts is not None
+    ends, _ = proposal.keys.get("clip", ([-np.inf, np.inf], ""))
+    return np.asarray(np.clip(np.nan_to_num(proposal.amounts, nan=np.nanmedian(proposal.amounts)), *ends))
+
+
+def _leave_out_weakest(proposals: list[Proposal], most_terms: int) -> None:
+    room = most_terms
+    for place, proposal in enumerate(sorted(proposals, key=lambda p: (0.5 - p.auc) / np.sqrt(p.terms))):
+        if place and proposal.terms > room:
+            proposal.reason = f"the rule has room for {most_terms} features and labels, and others tell more"
+        else:
+            room -= proposal.terms

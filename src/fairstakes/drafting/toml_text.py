@@ -35,3 +35,19 @@ def remarked(line: str, remark: str) -> str:
 
 def setting(name: str, content: Any, remark: str = "") -> str:
     return remarked(f"{name} = {value(content)}", remark)
+
+
+def quoted_name(name: str) -> str:
+    """A column's name, for use in an expression."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+def percent(share: float) -> str:
+    return "under 1%" if share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def some_of(names: list[str], most: int = 4) -> str:
+    """The names in a sentence: the first few, and a count of the others."""
+    if len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most} more"]
+    return " and ".join([", ".join(names[:-1]), names[-1]] if len(names) > 1 else names)
