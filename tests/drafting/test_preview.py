@@ -39,9 +39,11 @@ def test_the_draft_is_the_same_in_any_order(tmp_path):
 def test_a_row_that_is_often_repeated_keeps_its_share():
     frame, _ = applicants(20_000)
     frame.loc[:7999, ["income", "debt"]] = 0
-    sample = preview.Preview(Source(frame), {"": Field("income = 0", "label", "")}, None)
+    sample = preview.Preview(Source(frame), {"zero": Field("income = 0", "label", "")}, None)
     assert len(sample.copies) <= 2004
-    assert np.average(sample.asked[""].among(["true"]), weights=sample.copies) == pytest.approx(0.4, abs=0.02)
+    assert np.average(sample.asked["zero"].among(["true"]), weights=sample.copies) == pytest.approx(
+        0.4, abs=0.02
+    )
 
 
 @pytest.mark.usefixtures("small_sample")

@@ -12,7 +12,8 @@ from fairstakes.cli import init, paper, run, score
 class _Commands(TyperGroup):
     def main(self, *args: Any, **options: Any) -> Any:
         # On Windows, Typer would expand --data 'exports/*.csv' into stray arguments. The readers expand it.
-        return super().main(*args, **options | {"windows_expand_args": False})
+        options["windows_expand_args"] = False
+        return super().main(*args, **options)
 
 
 app = typer.Typer(

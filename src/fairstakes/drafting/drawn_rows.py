@@ -70,7 +70,7 @@ class DrawnRows:
     def halves(self) -> Bools:
         """Half of the rows, with all of a person's on one side."""
         if not self.identity:
-            return np.arange(len(self)) % 2 == 0
+            return np.resize([True, False], len(self))
         # A person's first row in the sample stands at a random place in it.
         _, first, inverse = np.unique(
             self.identity.persons[self._rows], return_index=True, return_inverse=True

@@ -93,9 +93,9 @@ def find_count(columns: Mapping[str, Labels], candidates: list[str]) -> str | No
         # People would repeat a combination long before they filled half of those that there can be.
         crossed = rows >= max(16, np.prod(sizes, dtype=float) / 2)
         whole = all(re.fullmatch(r"\d+|\d{1,3}(,\d{3})+", label) for label in columns[name].names)
-        if whole and (crossed or _counts_by_name(name)):
-            if np.unique([labels.codes for labels in others], axis=1).shape[1] == rows:
-                return name
+        likely = whole and (crossed or _counts_by_name(name))
+        if likely and np.unique([labels.codes for labels in others], axis=1).shape[1] == rows:
+            return name
     return None
 
 

@@ -138,7 +138,7 @@ class _Pool:
         if len(keys) > self._size:
             self._highest = min(self._highest, keys[self._size - 1])
         stays = (keys <= self._highest) | (2 * self._frequency(keys) >= self._frequent)
-        self._keys, self._counts = keys[stays], np.bincount(inverse, counts)[stays]
+        self._keys, self._counts = keys[stays], np.bincount(inverse, counts)[stays].astype(float)
         self._rows = [pa.concat_tables([*self._rows, rows.take(kept[wanted])]).take(first[stays])]
 
     def result(self) -> tuple[pa.Table, Floats]:

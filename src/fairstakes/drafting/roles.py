@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from fairstakes.drafting import hmda
 from fairstakes.drafting.association import auc_of_scores
 from fairstakes.drafting.column_labels import Labels
 from fairstakes.drafting.special_codes import find_codes
-from fairstakes.drafting.toml_text import comment, setting, some_of
+from fairstakes.drafting.toml_text import Section, comment, setting, some_of
 from fairstakes.errors import DataError, InputError
 from fairstakes.fitting.plan import check_size
 from fairstakes.settings import Groups
@@ -24,14 +23,6 @@ _UNKNOWN = re.compile(
     r"|undisclosed|prefer not|declined|refused|no answer|free form text|^(missing|xna|n\.a|-+|\?)$"
 )
 _RISK_WORDS = {"pd", "default", "risk", "bad", "loss", "delinquency", "fraud", "rank", "grade"}
-
-
-@dataclass(frozen=True)
-class Section:
-    """Lines of the study, and what the terminal should ask about them."""
-
-    lines: list[str]
-    question: str | None = None
 
 
 def outcome_table(
@@ -136,7 +127,7 @@ def today_table(value: str, operand: str, scores: Floats, good: Bools | None) ->
         question = (
             f"Is a {'lower' if lower else 'higher'} score better today? The draft takes it so, by its name."
         )
-    if len(distinct) > 10 and 0 <= distinct[0] and distinct[-1] <= 1:
+    if len(distinct) > 10 and distinct[0] >= 0 and distinct[-1] <= 1:
         # The small addition keeps a chance of 0 or 1 finite.
         odds = [f"({operand} + 1e-6)", f"(1 - {operand} + 1e-6)"]
         value = f"ln({' / '.join(odds[::-1] if lower else odds)})"

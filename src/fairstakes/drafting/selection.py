@@ -69,7 +69,7 @@ def select_features(
         auc = leaks.leave_out_joint_leaks(_kept(proposals), good, targets.halves, bar)
     _leave_out_repeats(_kept(proposals), good)
     _leave_out_sums([proposal for proposal in _kept(proposals) if proposal.numeric])
-    _leave_out_weakest(_kept(proposals), most_terms)
+    _leave_out_weakest(_kept(proposals), good, most_terms)
     for proposal in _kept(proposals):
         add_fill(proposal, good, small=small)
     if not _kept(proposals):
@@ -127,9 +127,14 @@ def _leave_out_repeats(proposals: list[Proposal], good: Bools | None) -> None:
         if twin is proposal or proposal.numeric:
             continue
         # A number is scored in its order, and the labels may tell more than that order does.
-        ordered = twin.auc if good is None or twin.amounts is None else auc_of_scores(twin.amounts, good)
-        if max(ordered, 1 - ordered) >= proposal.auc - 0.02:
+        if _auc_in_order(twin, good) >= proposal.auc - 0.02:
             proposal.reason = f"the same information as {twin.name}"
+
+
+def _auc_in_order(proposal: Proposal, good: Bools | None) -> float:
+    if good is None or proposal.amounts is None:
+        return proposal.auc
+    return 0.5 + abs(auc_of_scores(proposal.amounts, good) - 0.5)
 
 
 def _leave_out_sums(proposals: list[Proposal]) -> None:
@@ -153,9 +158,15 @@ def _as_scored(proposal: Proposal) -> Floats:
     return np.asarray(np.clip(np.nan_to_num(proposal.amounts, nan=np.nanmedian(proposal.amounts)), *ends))
 
 
-def _leave_out_weakest(proposals: list[Proposal], most_terms: int) -> None:
+def _leave_out_weakest(proposals: list[Proposal], good: Bools | None, most_terms: int) -> None:
+    def worth(proposal: Proposal) -> float:
+        # In a small table, a number's order shows more surely than its bins do.
+        return float((max(proposal.auc, _auc_in_order(proposal, good)) - 0.5) / np.sqrt(proposal.terms))
+
     room = most_terms
-    for place, proposal in enumerate(sorted(proposals, key=lambda p: (0.5 - p.auc) / np.sqrt(p.terms))):
+    if sum(proposal.terms for proposal in proposals) <= room:
+        return
+    for place, proposal in enumerate(sorted(proposals, key=worth, reverse=True)):
         if place and proposal.terms > room:
             proposal.reason = f"the rule has room for {most_terms} features and labels, and others tell more"
         else:

@@ -59,7 +59,7 @@ def _beyond_a_gap(distinct: Floats, counts: Ints) -> list[Code]:
     """Codes above the rest. The caller turns the column over to find those below it."""
     for first in range(max(len(distinct) - _MOST_AT_ONE_END, 2), len(distinct)):
         rest, near = distinct[:first], slice(max(first - 10, 0), first)
-        gap, width = distinct[first] - rest[-1], rest[-1] - rest[0]
+        gap, width = distinct[first] - rest[-1], rest[-1] - rest[len(rest) // 50]
         steps = gap / np.median(np.diff(distinct[near]))
         if steps < 3 or gap < 0.1 * width:
             continue
@@ -71,7 +71,13 @@ def _beyond_a_gap(distinct: Floats, counts: Ints) -> list[Code]:
             many = count >= SMALLEST_CELL and value.is_integer()
             spike = many and count >= 3 * np.median(counts[near])
             remote = abs(value) >= 20 * np.abs(rest).max() or (far and rest[-1] <= 0 <= value)
-            if re.fullmatch("999+", spelt) and many and 0 < rest[-1] < value < 5 * rest[-1]:
+            below = distinct[distinct < value][-1]
+            if (
+                re.fullmatch("999+", spelt)
+                and many
+                and 0 < value < 5 * below
+                and not _SURELY_SPELT.fullmatch(f"{below:.10g}")
+            ):
                 found.append(Code(value, "perhaps a cap, for this much or more", unclear=True))
             elif _SURELY_SPELT.fullmatch(spelt) or (many and remote):
                 found.append(Code(value, "far from the rest", unclear=False))

@@ -2,7 +2,16 @@
 
 import json
 import re
+from dataclasses import dataclass
 from typing import Any
+
+
+@dataclass(frozen=True)
+class Section:
+    """Lines of the study, and what the terminal should ask about them."""
+
+    lines: list[str]
+    question: str | None = None
 
 
 def key(name: str) -> str:
