@@ -124,7 +124,7 @@ BROKEN = {
 def init(folder, data):
     study = folder / "study.toml"
     study.write_text(
-        draft_study(data, outcome="repaid", favourable=["yes"], group=["sex"], out=study), "utf-8"
+        draft_study(data, outcome="repaid", favourable=["yes"], group=["sex"], out=study).text, "utf-8"
     )
     return study
 
