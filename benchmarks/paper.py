@@ -54,6 +54,9 @@ def tasks():
         yield f"`ClassF.bracket`, {features} features", partial(measure.bracket, game, tolerance)
         yield f"`subspace_diagnostics`, {features} features", partial(fs.subspace_diagnostics, game)
 
+    point = simulated_game(32).frontier("accuracy").at(0.1)
+    yield "`under_errors`, 32 features", partial(point.under_errors, costs=0.1, projections=0.01, causes=0.01)
+
     rows = sign_expanded(np.random.default_rng(0).normal(size=(5, 8)))
     yield "`hoffman_constant`, 32 rows", partial(fs.hoffman_constant, rows)
     yield "Plot of a fair set", simulated_game(2).frontier().at(0.1).plot

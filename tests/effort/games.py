@@ -1,6 +1,7 @@
 """Seeded random games, most of them degenerate in some way that real ones are."""
 
 import os
+from dataclasses import replace
 
 import numpy as np
 
@@ -56,6 +57,17 @@ def random_game(seed, *, groups=2, signs=False, size=None, kind=None):
         options["contribution"] = fs.contribution_matrix(edges / 2)
     unit = 10 ** rng.uniform(-6, 6) if kind == "wide_scales" else 1.0
     return fs.Game(rule, {name: _group(rng, kind, size, unit) for name in range(groups)}, **options)
+
+
+def with_beliefs(game, seed):
+    """The game in which every group but the last is wrong about the causes, each in its own way."""
+    rng, (*mistaken, _) = np.random.default_rng(seed), game.groups
+    beliefs = game.contribution + rng.normal(size=(len(mistaken), *game.contribution.shape)) / 4
+    changed = {
+        name: replace(game.groups[name], contribution=belief)
+        for name, belief in zip(mistaken, beliefs, strict=True)
+    }
+    return game.replace(groups=game.groups | changed)
 
 
 def random_measure(kind, game, seed):

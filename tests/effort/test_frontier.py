@@ -177,6 +177,16 @@ def test_rows_that_nearly_repeat_are_still_certified(groups):
         )
 
 
+@pytest.mark.parametrize("kind", ["dense", "top_k", "one_hot", "repeated"])
+def test_a_long_path_of_many_groups_meets_cvxpy(kind):
+    game = random_game(0, groups=3, signs=True, size=64, kind=kind)
+    frontier, program = game.frontier("welfare"), Program(game, "welfare", fs.L1())
+    points = frontier.points(SHARES * frontier.max_tolerance)
+    assert_fair(frontier, points)
+    theirs = program.solve(points[3].tolerance, solver=cp.CLARABEL)
+    assert program.values(points[3].rule) == pytest.approx(theirs, abs=1e-6 * program.scale)
+
+
 @pytest.mark.parametrize("components", [None, 5, "all"])
 def test_adults_collinear_one_hot_features(real_data, components):
     import pandas as pd

@@ -11,19 +11,38 @@ from tests.effort.games import random_game
 TWO = {"a": fs.Group(), "b": fs.Group(cost=2)}
 
 
-def test_effort_is_the_best_response_with_fixed_features_held_still():
+@pytest.mark.parametrize("mistaken", [False, True])
+def test_effort_is_the_best_response_with_fixed_features_held_still(mistaken):
     rng = np.random.default_rng(0)
-    root, projection, contribution = rng.normal(size=(3, 4, 4))
+    root, projection, contribution, wrong = rng.normal(size=(4, 4, 4))
     cost, rule = root @ root.T + np.eye(4), rng.normal(size=4)
-    groups = {("a", 1): fs.Group(cost=cost, projection=projection), None: fs.Group()}
+    belief = wrong if mistaken else None
+    groups = {("a", 1): fs.Group(cost=cost, projection=projection, contribution=belief), None: fs.Group()}
     game = fs.Game(rule, groups, [1, 2, 0, 3], contribution, features="pqrs", fixed=["q", 2])
 
     effort = cp.Variable(4)
-    utility = projection @ rule @ (contribution @ effort) - cp.quad_form(effort, cost) / 2
+    utility = (
+        projection @ rule @ ((wrong if mistaken else contribution) @ effort) - cp.quad_form(effort, cost) / 2
+    )
     cp.Problem(cp.Maximize(utility), [effort[1:3] == 0]).solve(cp.CLARABEL)
     assert game.effort(rule)["a", 1] == pytest.approx(effort.value, abs=1e-7)
     assert game.change(rule)["a", 1] == pytest.approx(contribution @ effort.value, abs=1e-7)
     assert game.effort_maps[0] @ rule == pytest.approx([1, 2, 0, 3] * effort.value, abs=1e-7)
+    assert game.effort_cost(rule)["a", 1] == pytest.approx(effort.value @ cost @ effort.value / 2)
+
+
+def test_replace_changes_only_what_it_is_given():
+    groups = {"knows": fs.Group(), "mistaken": fs.Group(contribution=np.eye(3))}
+    game = fs.Game([1, 2, 3], groups, [1, 0, 2], features="pqr", fixed=["r"], signs={"q": "-"})
+    changed = game.replace(contribution=[[1, 0, 0], [0.5, 1, 0], [0, 0, 1]], features="xyz")
+    assert {name: effort.tolist() for name, effort in changed.effort([1, 2, 3]).items()} == {
+        "knows": [2, 2, 0],
+        "mistaken": [1, 2, 0],
+    }
+    assert (changed.signs.tolist(), changed.desirability.tolist()) == ([0, -1, 0], [1, 0, 2])
+    assert game.effort([1, 2, 3])["knows"].tolist() == [1, 2, 0]
+    with pytest.raises(fs.InputError, match="no 'cost' to replace"):
+        game.replace(cost=2)
 
 
 def test_welfare_and_error_are_those_of_a_population_with_these_moments():
@@ -48,6 +67,7 @@ def test_welfare_and_error_are_those_of_a_population_with_these_moments():
         ({"groups": TWO | {"c": fs.Group(cost=[[1, 1], [0, 1]])}}, "not symmetric"),
         ({"groups": TWO | {"c": fs.Group(projection=np.eye(3))}}, r"projection has shape \(3, 3\)"),
         ({"groups": TWO | {"c": fs.Group(covariance=-np.eye(2))}}, "semidefinite"),
+        ({"groups": TWO | {"c": fs.Group(contribution=[1, 1])}}, r"\.contribution has shape"),
         ({"desirability": [1, -1]}, "negative"),
         ({"features": ["x", "x"]}, "2 different names"),
         ({"fixed": ["age"]}, "'age', which is no feature"),

@@ -6,6 +6,7 @@ from scipy.optimize import minimize
 
 import fairstakes as fs
 from fairstakes.effort.objectives import PredictionError
+from fairstakes.solvers import local_search
 from tests.effort.games import SWEEP, example_a2, game_of, random_game, random_measure
 from tests.effort.oracles import assert_fair
 
@@ -86,3 +87,18 @@ def test_prediction_error_is_a_fair_local_optimum_and_no_worse_than_accuracy(kin
             # Responses thousands of times the rule make a valley too narrow to follow to its end.
             if point.tolerance and abs(game.change_maps).max() < 1e3:
                 assert error <= game.prediction_error(descend(game, measure, point)) + 1e-6 * scale
+
+
+@pytest.mark.parametrize("measure", [fs.L1(), fs.SquaredL2()])
+def test_following_one_minimum_finds_what_restarts_find(measure, monkeypatch):
+    game = random_game(0, groups=3, signs=True, size=70, kind="dense")
+    followed = game.frontier("prediction_error", measure)
+    tolerances = np.array([0.02, 0.45]) * followed.max_tolerance
+    points = followed.points(tolerances)
+    assert_fair(followed, points)
+    assert game.frontier("prediction_error", measure).at(tolerances[0]).rule == pytest.approx(
+        points[0].rule, abs=1e-7
+    )
+    monkeypatch.setattr(local_search, "MOST_FEATURES_FOR_RESTARTS", 70)
+    restarted = game.frontier("prediction_error", measure).losses(tolerances)
+    assert [point.loss for point in points] == pytest.approx(restarted)

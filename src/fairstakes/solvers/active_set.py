@@ -45,6 +45,19 @@ class LinearLimits:
         return self.noise / math.sqrt(self.maps.shape[1])
 
 
+@dataclass(eq=False, slots=True)
+class Entering:
+    """A constraint about to become active. `position` is that of a face's pair, or of a kink's entry."""
+
+    row: Floats
+    bound_position: int
+    error: float
+    position: int = 0
+    # For a kink, its face's slot. For a face, the signs of its difference.
+    owner: int = 0
+    signs: Floats | None = None
+
+
 class ActiveSet:
     """The active constraints, `rows @ w = bounds[bound_positions]`, one to a slot. An empty slot has size 0.
 
@@ -75,27 +88,71 @@ class ActiveSet:
         self.basis.errors[slots] *= sizes / self.sizes[slots]
         self.sizes[slots] = sizes
 
-    def add_row(self, row: int) -> bool:
-        return self._add(self.limits.rows[row], FIRST_ROW + row, ROUNDING) is not None
+    def row(self, row: int) -> Entering:
+        return Entering(self.limits.rows[row], FIRST_ROW + row, ROUNDING)
 
-    def add_face(self, pair: int, signs: Floats) -> bool:
+    def face(self, pair: int, signs: Floats) -> Entering:
         first, second = self.pairs[:, pair]
         row = signs @ (self.limits.maps[first] - self.limits.maps[second])
-        slot = self._add(row, FACE, self.limits.noise)
-        if slot is not None:
-            self.is_face[slot], self.positions[slot], self.signs[slot] = True, pair, signs
-        return slot is not None
+        return Entering(row, FACE, self.limits.noise, pair, signs=signs)
 
-    def add_kink(self, face: int, entry: int) -> bool:
+    def kink(self, face: int, entry: int) -> Entering:
         first, second = self.pairs[:, self.positions[face]]
-        sign = self.signs[face, entry]
-        row = sign * (self.limits.maps[second, entry] - self.limits.maps[first, entry])
-        slot = self._add(row, KINK, self.limits.entry_noise)
-        if slot is not None:
-            self.is_kink[slot], self.positions[slot] = True, entry
-            self.owners[slot], self.kink_signs[slot] = face, sign
-            self.signs[face, entry] = 0.0
-        return slot is not None
+        row = self.signs[face, entry] * (self.limits.maps[second, entry] - self.limits.maps[first, entry])
+        return Entering(row, KINK, self.limits.entry_noise, entry, face)
+
+    def add(self, new: Entering) -> bool:
+        """Make a constraint active, unless it depends on those that already are."""
+        slot, dimension = int(self.sizes.argmin()), len(new.row)
+        extended = np.zeros(2 * dimension)
+        extended[:dimension] = framed = self.framed(new.row)
+        extended[dimension + slot] = 1.0
+        size = math.sqrt(framed.dot(framed))
+        if not size or self.sizes[slot]:
+            return False
+        self.basis.errors[slot] = new.error * size / math.sqrt(new.row.dot(new.row))
+        if not self.basis.add(extended / size):
+            return False
+        self.rows[slot], self.sizes[slot] = new.row, size
+        self.bound_positions[slot], self.positions[slot] = new.bound_position, new.position
+        if new.bound_position == FACE:
+            self.is_face[slot], self.signs[slot] = True, new.signs
+        elif new.bound_position == KINK:
+            self.is_kink[slot], self.owners[slot] = True, new.owner
+            self.kink_signs[slot], self.signs[new.owner, new.position] = (
+                self.signs[new.owner, new.position],
+                0.0,
+            )
+        return True
+
+    def exchange(self, new: Entering, multipliers: Floats, bounds: Floats) -> bool:
+        """Make room for a dependent constraint, if the active ones would force it over its bound.
+
+        Its multiplier grows at the others' expense, until one of them reaches the end of its range.
+        """
+        shares, own_bounds = self.multipliers_of(new.row), bounds[self.bound_positions]
+        if shares.dot(own_bounds) - bounds[new.bound_position] <= 1e-11 * abs(shares).dot(own_bounds):
+            return False
+        # Below each multiplier, above each kink's, and above the new one's if it is a kink's.
+        rates, rooms = (
+            np.concatenate([one, (2 * one[self.owners] - one) * self.is_kink, [2 * one[new.owner]]])
+            for one in (shares, self.clipped(multipliers))
+        )
+        rates[-1] = (rates[-1] + 1) * (new.bound_position == KINK)
+        size = lengths(self.framed(new.row))
+        blocking = (rates * np.concatenate([self.sizes, self.sizes, [size]]) > 1e-9 * size).nonzero()[0]
+        if not len(blocking):
+            return False
+        side, slot = divmod(int(blocking[(rooms[blocking] / rates[blocking]).argmin()]), len(shares))
+        if side == 2:
+            # The entry passes through zero without stopping.
+            self.rows[new.owner] += 2 * new.row
+            self.signs[new.owner, new.position] *= -1
+            self.refactor(self.frame)
+        else:
+            (self.flip if side else self.release)(slot)
+            self.add(new)
+        return True
 
     def release(self, slot: int) -> None:
         if self.is_face[slot]:
@@ -129,18 +186,3 @@ class ActiveSet:
 
     def framed(self, rows: Floats) -> Floats:
         return rows if self.frame is None else rows @ self.frame
-
-    def _add(self, row: Floats, bound_position: int, error: float) -> int | None:
-        """The row's slot, unless it depends on the rows already active."""
-        slot, dimension = int(self.sizes.argmin()), len(row)
-        extended = np.zeros(2 * dimension)
-        extended[:dimension] = framed = self.framed(row)
-        extended[dimension + slot] = 1.0
-        size = math.sqrt(framed.dot(framed))
-        if not size or self.sizes[slot]:
-            return None
-        self.basis.errors[slot] = error * size / math.sqrt(row.dot(row))
-        if not self.basis.add(extended / size):
-            return None
-        self.rows[slot], self.bound_positions[slot], self.sizes[slot] = row, bound_position, size
-        return slot

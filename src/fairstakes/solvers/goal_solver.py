@@ -108,14 +108,12 @@ def _cone_projection(goal: Goal, feasible: FeasibleSet, chosen: Bools) -> tuple[
     if np.count_nonzero(chosen) == np.count_nonzero(feasible.signs):
         projection = within_signs(goal.target, feasible.signs)
         return projection, projection
-    from fairstakes.solvers.active_set import LinearLimits, bound_vector
-    from fairstakes.solvers.homotopy import Homotopy
+    from scipy.optimize import nnls
 
     rows = feasible.rows[chosen]
-    bounds = bound_vector(1.0, np.zeros(len(rows)))
-    homotopy = Homotopy(LinearLimits.of(FeasibleSet.of(len(goal.target)).with_rows(rows)), bounds)
-    projection, multipliers = homotopy.project(goal.target, bounds)
-    return projection, goal.target - multipliers.dot(homotopy.active.rows)
+    residual = goal.target - nnls(rows.T, goal.target, maxiter=30 * len(rows))[0].dot(rows)
+    # Welfare would stretch a projection that is only rounding error to unit length.
+    return residual * (lengths(residual) > VANISHED * lengths(goal.target)), residual
 
 
 def _feasible_share(rule: Floats, feasible: FeasibleSet) -> float:

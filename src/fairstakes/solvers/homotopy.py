@@ -19,7 +19,7 @@ from scipy.spatial.distance import pdist
 
 from fairstakes.arrays import Floats, Ints
 from fairstakes.errors import SolverError
-from fairstakes.solvers.active_set import FACE, FIRST_ROW, ActiveSet, LinearLimits
+from fairstakes.solvers.active_set import FACE, FIRST_ROW, ActiveSet, Entering, LinearLimits
 from fairstakes.solvers.frontier_problem import ROUNDING, TINY, VANISHED, lengths
 
 # Updates let rounding error into the basis, so it is factored afresh this often.
@@ -33,7 +33,8 @@ PIVOTS_PER_FEATURE = 1000
 # What the noise is multiplied by after each cycle.
 NOISE_STEPS = (100, 10, 10, 10)
 T = TypeVar("T")
-Pivot = Callable[[], bool | None]
+# A constraint that enters the active set, or a call that releases one.
+Pivot = Entering | Callable[[], None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,14 +70,21 @@ class Homotopy:
         )
         line, remaining, stalls, updates = self._solve(), 1.0, 0, 0
         for pivots in range(1, PIVOTS_PER_FEATURE * dimension):
-            start, count, well_conditioned = remaining, len(basis.extended), not basis.ill_conditioned
+            start, count, simple = remaining, len(basis.extended), not basis.ill_conditioned
             for remaining, pivot in self._events(line, start):
                 yield line, start, remaining
                 if pivot is None:
                     return
-                # A row that depends on the active ones is broken only by rounding, and is passed over.
-                if pivot() is not False:
+                if not isinstance(pivot, Entering):
+                    pivot()
                     break
+                if active.add(pivot):
+                    break
+                multipliers = line.multipliers[0] + remaining * line.multipliers[1]
+                if bounds.any() and active.exchange(pivot, multipliers, bounds):
+                    simple = False
+                    break
+                # Otherwise the constraint is broken only by rounding, and is passed over.
                 start = remaining
             stalls = 0 if remaining < start * (1 - 1e-6) else stalls + 1
             if stalls > MOST_STALLS + 2 * dimension:
@@ -87,11 +95,16 @@ class Homotopy:
             elif (
                 abs(change) == 1
                 and updates < dimension // FEATURES_PER_UPDATE
-                and well_conditioned
+                and simple
                 and not basis.ill_conditioned
             ):
                 line = self._update(line, basis.store[min(count, count + change)], change)
-                if lengths(line.points[0]) > self._shortest:
+                # Updates leave too much rounding error in a short point, unless it is known to be zero.
+                length = lengths(line.points[0])
+                if length > self._shortest:
+                    continue
+                if not bounds.any() and length < VANISHED * self._size:
+                    line.points[0] = line.efforts[0] = 0.0
                     continue
             line, updates = self._solve(), 0
         raise SolverError("The path cycles among tied constraints. Remove duplicated features or groups.")
@@ -101,7 +114,7 @@ class Homotopy:
         active, basis, dimension = self.active, self.active.basis, len(self.target)
         state = basis.reject(basis.reject(np.concatenate([self._targets, np.zeros((2, dimension))], axis=1)))
         rest = state[0, :dimension]
-        if not self.bounds[FACE] and rest.dot(rest) < (VANISHED * self._size) ** 2:
+        if not self.bounds.any() and rest.dot(rest) < (VANISHED * self._size) ** 2:
             rest[:] = 0.0
         heights = np.matvec(basis.extended[:, dimension:], self._bounds.take(active.bound_positions, axis=1))
         state += np.vecmat(heights, basis.extended)
@@ -153,7 +166,7 @@ class Homotopy:
             stop = 0.0 if earliest is None else stops.item(earliest)
             if crossing := self._crossing(line.efforts, pairs, stop, now, length):
                 stop, pair, cut = crossing
-                yield stop, partial(active.add_face, pair, cut)
+                yield stop, active.face(pair, cut)
                 pairs = np.append(pairs, pair)
             elif earliest is not None and stop > 0:
                 yield stop, self._pivot(broken.item(earliest), faces)
@@ -168,9 +181,9 @@ class Homotopy:
         if slack < 2 * slots:
             return partial(active.flip, slack - slots)
         if slack < 2 * slots + rows:
-            return partial(active.add_row, slack - 2 * slots)
+            return active.row(slack - 2 * slots)
         face, entry = divmod(slack - 2 * slots - rows, active.limits.maps.shape[1])
-        return partial(active.add_kink, faces[face], entry)
+        return active.kink(faces[face], entry)
 
     def _crossing(
         self, efforts: Floats, ignored: Ints, stop: float, now: float, length: float

@@ -15,6 +15,8 @@ from fairstakes.solvers.frontier_problem import lengths
 
 # A unit row with less than this outside the others makes the basis ill-conditioned.
 NEARLY_DEPENDENT = 1e-4
+# From this many entries, updating a matrix in place repays the time that SciPy takes to load.
+LARGE = 50_000
 
 
 class RowBasis:
@@ -36,7 +38,9 @@ class RowBasis:
 
     def reject(self, extended: Floats) -> Floats:
         """Take the held rows out of extended vectors; the slots fall by the multipliers."""
-        found: Floats = extended - extended[..., : self.dimension].dot(self.axes).dot(self.extended)
+        found: Floats = extended - np.vecmat(
+            np.vecmat(extended[..., : self.dimension], self.axes), self.extended
+        )
         return found
 
     def error(self, extended: Floats) -> float:
@@ -68,7 +72,7 @@ class RowBasis:
         shares = self.extended[:, self.dimension + slot]
         mirror = shares / math.sqrt(shares.dot(shares))
         mirror[-1] += math.copysign(1.0, mirror[-1])
-        self.extended -= mirror[:, None] * (mirror.dot(self.extended) / abs(mirror[-1]))
+        _subtract_outer(self.extended, mirror, mirror.dot(self.extended) / abs(mirror[-1]))
         shares[:-1] = 0.0
         self._resize(len(shares) - 1)
 
@@ -84,3 +88,12 @@ class RowBasis:
         # Pickling turns the views of the store into copies.
         vars(self).update(state)
         self._resize(len(self.extended))
+
+
+def _subtract_outer(matrix: Floats, column: Floats, row: Floats) -> None:
+    if matrix.size < LARGE:
+        matrix -= column[:, None].dot(row[None])
+    else:
+        from scipy.linalg.blas import dger
+
+        dger(-1.0, row, column, a=matrix.T, overwrite_a=True)

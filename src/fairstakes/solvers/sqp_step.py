@@ -2,8 +2,8 @@
 
     minimise  gradient·step + ‖factorᵀ·step‖²/2   with   normals @ step ≤ −excess,   point + step in the set
 
-In the coordinates z = factorᵀ·w this is a projection. Where the limits can be listed, SciPy's non-negative
-least squares finds it. An ℓ1 gap has too many, so there the homotopy moves on from its last answer.
+In the coordinates z = factorᵀ·w this is a projection. SciPy's non-negative least squares finds it, unless the
+gap is polyhedral. Such a gap has too many faces, or too many ties, so the homotopy moves on from its last answer.
 """
 
 from contextlib import suppress
@@ -53,8 +53,9 @@ class Stepper(Protocol):
 
 
 def stepper_for(feasible: FeasibleSet) -> Stepper:
-    listed = feasible.quadratic_gaps.count or (feasible.l1_maps is None and feasible.only_sign_rows)
-    return LeastSquaresStepper(feasible) if listed else HomotopyStepper(feasible)
+    if feasible.quadratic_gaps.count or (feasible.l1_maps is None and feasible.only_sign_rows):
+        return LeastSquaresStepper(feasible)
+    return HomotopyStepper(feasible)
 
 
 @dataclass(frozen=True, eq=False)
