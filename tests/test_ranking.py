@@ -30,7 +30,7 @@ def test_dense_scores_do_not_chain_into_one_tier():
 @pytest.mark.parametrize("unit", [1e-20, 1, 1e20])
 def test_a_cut_off_never_splits_tied_people(unit):
     scores = unit * np.repeat([0.1, 0.3, 0.1 + 0.2, 0.9], [2, 3, 3, 2])
-    for rate, approved in ((0.45, 2), (0.5, 8), (0.55, 8), (0.95, 10), (0.05, 0)):
+    for rate, approved in ((0.45, 2), (0.5, 8), (0.55, 8), (0.95, 10), (0.05, 0), (0, 0), (1, 10)):
         assert (scores > rank(scores, np.ones(10)).cut_off(rate)).sum() == approved
 
 

@@ -42,7 +42,8 @@ class Ranking:
 
     @cached_property
     def weights_by_level(self) -> Floats:
-        return np.add.reduceat(self.weights[self.order], self.starts, dtype=np.float64)
+        weights = self.weights[self.order].astype(np.float64, copy=False)
+        return weights if len(self.starts) == len(weights) else np.add.reduceat(weights, self.starts)
 
     @cached_property
     def edges(self) -> Floats:
@@ -56,7 +57,7 @@ class Ranking:
     def top(self, budget: float) -> Floats:
         """Approval probabilities that spend the budget from the top. The last tier shares what is left."""
         ahead, people = self._ahead(), self.weights_by_level[::-1]
-        nearest = ahead[np.abs(ahead - budget).argmin()]
+        nearest = _nearest(ahead, budget)
         left = (nearest if abs(nearest - budget) <= ROUNDING * budget else budget) - ahead
         served = (left[1:] >= 0) & (left[:-1] > 0)
         chances = np.divide(left[:-1], people, out=served.astype(float), where=(left[:-1] > 0) & ~served)
@@ -65,8 +66,9 @@ class Ranking:
     def cut_off(self, approval_rate: float) -> float:
         """The score above which the share of people is nearest the rate. Of two as near, the lower."""
         ahead = self._ahead()
-        misses = np.abs(ahead[::-1] / ahead[-1] - approval_rate)
-        lowest_approved = int(np.argmax(misses <= misses.min() + ROUNDING))
+        wanted = approval_rate * ahead[-1]
+        most = wanted + abs(_nearest(ahead, wanted) - wanted) + ROUNDING * ahead[-1]
+        lowest_approved = len(ahead) - int(ahead.searchsorted(most, "right"))
         if 0 < lowest_approved < len(self.starts):
             return float(self._edge_below(self.starts[[lowest_approved]])[0])
         lowest, highest = self.ordered[0], self.ordered[-1]
@@ -101,6 +103,11 @@ def rank(values: Floats, weights: Floats | None = None) -> Ranking:
 def share_below(weights_by_level: Floats | Ints) -> Floats:
     """For each level, the share of the weight that lies below it, with half of its own."""
     return np.asarray((np.cumsum(weights_by_level) - weights_by_level / 2) / weights_by_level.sum())
+
+
+def _nearest(rising: Floats, value: float) -> float:
+    place = int(rising.searchsorted(value))
+    return float(min(rising[max(place - 1, 0) : place + 1], key=lambda found: abs(found - value)))
 
 
 def _starts_a_tier(ordered: Floats) -> Bools:
