@@ -1,4 +1,4 @@
-"""Writing decisions to a CSV."""
+"""Writing decisions, and advice, to CSV files."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -11,6 +11,7 @@ import pyarrow.csv
 
 from fairstakes.errors import InputError
 from fairstakes.outputs import FORMULA_START, replacing
+from fairstakes.production.advising import ADVICE, Advising
 from fairstakes.production.saved import load_rule
 from fairstakes.production.scoring import Scoring, open_applicants
 
@@ -21,22 +22,28 @@ def write_decisions(
     out: Path,
     progress: Callable[[str], None],
     *,
+    advice: Path | None = None,
     allow_blanks: bool = False,
     **reading: Any,
 ) -> tuple[Counter[str], list[str]]:
     """Returns how many rows got each decision, and any cautions about the applicants as a whole."""
-    if out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".gz", ".zip", ".tsv"):
-        raise InputError(f"--out {out}: decisions are written as CSV. End the name with .csv.")
+    for option, path, written in (("--out", out, "decisions are"), ("--advice", advice, "advice is")):
+        if path and path.suffix.lower() in (".xlsx", ".xls", ".parquet", ".gz", ".zip", ".tsv"):
+            raise InputError(f"{option} {path}: {written} written as CSV. End the name with .csv.")
+    if advice and advice.resolve() == out.resolve():
+        raise InputError(f"--advice {advice} is also the file of decisions. Give each a name of its own.")
     rule = load_rule(rule_path)
     table = open_applicants(rule, tuple(data), **reading)
     scoring = Scoring(rule, table, allow_blanks=allow_blanks)
-    with (
-        replacing([out], [rule_path, *table.paths]) as (draft,),
-        pyarrow.csv.CSVWriter(str(draft), scoring.schema) as writer,
-    ):
-        for batch in scoring.batches():
-            writer.write(pa.record_batch(list(map(kept_as_text, batch.columns)), schema=scoring.schema))
-            progress(f"Scoring: {scoring.counts.total():,} rows")
+    files = [(out, scoring.schema, scoring.batches(), "Scoring")]
+    if advice:
+        files.append((advice, ADVICE, Advising(rule).batches(table), "Advising"))
+    with replacing([path for path, *_ in files], [rule_path, *table.paths]) as drafts:
+        for draft, (_, schema, batches, stage) in zip(drafts, files, strict=True):
+            with pyarrow.csv.CSVWriter(str(draft), schema) as writer:
+                for batch in batches:
+                    writer.write(pa.record_batch(list(map(kept_as_text, batch.columns)), schema=schema))
+                    progress(f"{stage}: {scoring.counts.total():,} rows")
     return scoring.counts, scoring.cautions
 
 

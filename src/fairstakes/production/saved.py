@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from fairstakes.errors import InputError
+from fairstakes.production.advising import ADVICE, Advising
 from fairstakes.production.contents import Calibration, Promise, RuleContents, SplitPromise
 from fairstakes.production.format_1 import migrated
 from fairstakes.production.scoring import Scoring, open_applicants
@@ -58,6 +59,27 @@ class SavedRule(RuleContents):
         for caution in scoring.cautions:
             warnings.warn(caution, stacklevel=2)
         return decisions.set_axis(frame.index) if hasattr(frame, "set_axis") else decisions
+
+    def advise(self, frame: Any, *, allow_blanks: bool = False) -> "pd.DataFrame":
+        """Find the cheapest changes that get each refused applicant approved.
+
+        Parameters
+        ----------
+        frame, allow_blanks
+            As for `score`, whose checks and warnings apply here too.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each change: `id`, `feature`, its value `now`, the value `needed`, and the `cost` of the
+            effort. `column` names the column that those are values of, if they are of one. An applicant who has
+            no way to approval, or is not scored, has one row, with a `problem`. An approved one has none.
+        """
+        advising = Advising(self)
+        self.score(frame, allow_blanks=allow_blanks)
+        batches = advising.batches(open_applicants(self, frame))
+        advice: pd.DataFrame = pa.Table.from_batches(batches, ADVICE).to_pandas()
+        return advice
 
     def to_frame(self) -> "pd.DataFrame":
         """The points table.

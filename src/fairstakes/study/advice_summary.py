@@ -6,7 +6,8 @@ import numpy as np
 
 from fairstakes.arrays import Bools, Floats, Ints
 from fairstakes.report.document import Advised
-from fairstakes.rule.advice.adviser import Adviser, Plans
+from fairstakes.rule.advice.adviser import Adviser
+from fairstakes.rule.advice.plans import Plans
 from fairstakes.rule.levers import Lever
 from fairstakes.rule.model import TODAY, Rule
 from fairstakes.schema import SMALLEST_CELL
@@ -60,8 +61,7 @@ def advice_by_group(
     worthless = np.array([levers[name].desirability == 0 for name in adviser.features], dtype=bool)
     summaries = []
     for (split, group), rows in members.items():
-        own = np.isin(advised[plans.rows], rows)
-        some = Plans(*(part[..., own] for part in vars(plans).values()))
+        some = plans[np.isin(advised[plans.rows], rows)]
         rows = advised[some.rows]
         figures = _summary(some, adviser.features, worthless, weights[rows], people[rows])
         summaries.append(Advised.model_validate({"split": split, "group": group, **figures}))

@@ -7,6 +7,7 @@ which then has a closed form. Block principal pivoting finds those bounds, usual
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -29,8 +30,12 @@ class Box:
     def gains(self, moves: Floats) -> Floats:
         return self.intercepts + self.slopes * moves
 
-    def __getitem__(self, index: object) -> "Box":
-        return Box(*(part[index] for part in vars(self).values()))
+    @property
+    def parts(self) -> tuple[Floats, Floats, Floats, Floats]:
+        return self.lowest, self.highest, self.slopes, self.intercepts
+
+    def __getitem__(self, index: Any) -> "Box":
+        return Box(*(part[index] for part in self.parts))
 
 
 def cheapest_moves(

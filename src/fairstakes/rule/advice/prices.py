@@ -61,6 +61,9 @@ class Prices:
         costs: Floats = self._weights * self.efforts(moves, ordinary) ** 2 / 2
         return costs
 
+    def leaves_fixed_alone(self, moves: Floats, ordinary: Bools) -> Bools:
+        return np.asarray(np.abs(self.efforts(moves, ordinary) * self.fixed).max(axis=0) < 1e-6)
+
     def gradient(self, moves: Floats, ordinary: Bools) -> Floats:
         gradient: Floats = self._solver_weights * self.efforts(moves, ordinary)
         gradient[: self.linked] = self._direct.T @ gradient[: self.linked]

@@ -1,4 +1,4 @@
-"""The values that each person's features may take: within range, towards `better`, in whole steps."""
+"""The values that each person's features may take: within range, towards `better`, in whole steps, never a code."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,35 +6,46 @@ from functools import cached_property
 
 import numpy as np
 
-from fairstakes.arrays import Bools, Floats
+from fairstakes.arrays import Bools, Floats, Ints
 from fairstakes.rule.levers import Lever
+from fairstakes.rule.terms import Linear, Term
 
 # A number of steps that is this near a whole one is whole but for rounding.
 _NEARLY = 1e-5
 
 
 class Scales:
-    """The levers, as columns."""
+    """What the features' levers and terms say of their values, as columns."""
 
-    def __init__(self, levers: Sequence[Lever]) -> None:
-        table = [
-            (lever.standard_deviation, lever.lowest, lever.highest, lever.step or 0, lever.inverse_cost)
-            for lever in levers
-        ]
-        self.deviation, self.lowest, self.highest, step, inverse_cost = np.reshape(table, (-1, 5)).T[
-            ..., None
-        ]
-        better = np.array([1.0 if lever.better == "higher" else -1.0 for lever in levers])[:, None]
+    def __init__(self, levers: Sequence[Lever], terms: Sequence[Term]) -> None:
+        def column(values: Sequence[float]) -> Floats:
+            return np.array(values, dtype=float)[:, None]
+
+        self.deviation = column([lever.standard_deviation for lever in levers])
+        self.lowest = column([lever.lowest for lever in levers])
+        self.highest = column([lever.highest for lever in levers])
+        self.slope = column([term.slope if isinstance(term, Linear) else 0 for term in terms])
         # 0 for a fixed feature, which spill-over may move either way.
-        self.direction = better * (inverse_cost > 0)
+        self.direction = column(
+            [(lever.inverse_cost > 0) * (-1) ** (lever.better == "lower") for lever in levers]
+        )
+        step = column([lever.step or 0 for lever in levers])
         self.stepped: Bools = step > 0
-        size = np.maximum.reduce([np.abs(self.lowest), np.abs(self.highest), self.deviation])
-        # A stated range may be far wider than the data.
-        size = np.minimum(size, 1e6 * self.deviation)
         # Without a step, a value is given to about a millionth of a standard deviation.
-        finest = 10 ** np.floor(np.log10(np.maximum(1e-6 * self.deviation, 1e-9 * size)))
-        self.unit: Floats = np.where(self.stepped, step, finest)
-        self.decimals: Floats = 10 ** np.maximum(12 - np.floor(np.log10(size)), 0)
+        self.unit: Floats = np.where(self.stepped, step, 10 ** np.floor(np.log10(1e-6 * self.deviation)))
+        # Rounding far below the unit makes 0.1 + 2 · 0.1 the number that is written 0.3.
+        self.shift = 10 ** np.maximum(np.where(self.stepped, 9, 0) - np.floor(np.log10(self.unit) + 1e-9), 0)
+        self.special = [(at, code) for at, term in enumerate(terms) for code in term.special]
+
+    def codes(self, values: Floats) -> Bools:
+        codes = np.zeros(values.shape, dtype=bool)
+        for at, code in self.special:
+            codes[at] |= values[at] == code
+        return codes
+
+    def room(self, values: Floats) -> "Room":
+        ordinary = np.isfinite(values) & ~self.codes(values)
+        return Room(self, np.where(ordinary, values, 0.0), ordinary)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +56,8 @@ class Room:
     now: Floats
     ordinary: Bools
 
-    def __getitem__(self, people: object) -> "Room":
-        return Room(self.scales, self.now[:, people], self.ordinary[:, people])  # type: ignore[index]
+    def __getitem__(self, people: Ints) -> "Room":
+        return Room(self.scales, self.now[:, people], self.ordinary[:, people])
 
     @cached_property
     def origin(self) -> Floats:
@@ -73,20 +84,36 @@ class Room:
         moves: Floats = steps * (unit / deviation) + (origin - now) / deviation
         return moves
 
-    def values(self, moves: Floats, rounding: Floats) -> Floats:
-        """The allowed values by these moves: the next above where `rounding` is 1, below at −1, nearest at 0."""
-        scales, (low, high) = self.scales, self.reach
-        values = self._snapped(self.now + np.clip(moves, low, high) * scales.deviation, rounding)
-        values = np.clip(np.rint(values * scales.decimals) / scales.decimals, scales.lowest, scales.highest)
-        least = scales.unit / 2
-        stays = (
-            (low > high) | (np.abs(moves) < 1e-10) | (scales.stepped & (np.abs(values - self.now) < least))
-        )
-        return np.where(stays | ((values - self.now) * scales.direction < 0), self.now, values)
-
     def moves(self, values: Floats) -> Floats:
         moves: Floats = (values - self.now) / self.scales.deviation
         return moves
+
+    def values(self, moves: Floats, rounding: Floats | None = None) -> Floats:
+        """The allowed values by these moves: the next above where `rounding` is 1, below at −1, nearest at 0.
+
+        By default, a linear term's steps are rounded the way that gains points.
+        """
+        scales = self.scales
+        values = self._allowed(
+            moves, np.sign(scales.slope) * scales.stepped if rounding is None else rounding
+        )
+        for _ in scales.special:
+            if not (codes := scales.codes(values) & self.ordinary).any():
+                break
+            values = np.where(
+                codes, self._allowed(self.moves(values + scales.direction * scales.unit), 0), values
+            )
+        return values
+
+    def _allowed(self, moves: Floats, rounding: Floats | int) -> Floats:
+        scales, (low, high) = self.scales, self.reach
+        values = self._snapped(
+            self.now + np.minimum(np.maximum(moves, low), high) * scales.deviation, rounding
+        )
+        values = np.clip(np.rint(values * scales.shift) / scales.shift, scales.lowest, scales.highest)
+        change = values - self.now
+        stays = (low > high) | (np.abs(moves) < 1e-10) | (change * scales.direction < 0)
+        return np.where(stays | (np.abs(change) < scales.stepped * scales.unit / 2), self.now, values)
 
     def _snapped(self, values: Floats, rounding: Floats | int) -> Floats:
         steps = np.rint((values - self.origin) / self.scales.unit + rounding * (0.5 - _NEARLY))

@@ -70,6 +70,10 @@ def _ordinary(levers, now):
     return [name for name in levers if np.isfinite(now[name]) and now[name] != -9]
 
 
+def in_range(levers, now):
+    return all(levers[name].lowest <= now[name] <= levers[name].highest for name in _ordinary(levers, now))
+
+
 def _reach(lever, now):
     low = max(lever.lowest, now) if lever.inverse_cost and lever.better == "higher" else lever.lowest
     high = min(lever.highest, now) if lever.inverse_cost and lever.better == "lower" else lever.highest
@@ -89,6 +93,8 @@ def _candidates(term, lever, now, grid):
         tried = np.linspace(low, high, grid)
     if lever.step:
         tried = np.r_[np.floor(tried), np.ceil(tried)]
+    if isinstance(term, Linear) and not lever.step:
+        tried = np.r_[tried, now + np.geomspace(1e-3, 1, grid // 4) * (low + high - 2 * now)]
     return np.unique(np.r_[now, tried[(tried >= low) & (tried <= high)]])
 
 
@@ -107,6 +113,8 @@ def integer_program(rule, levers, now, grid=300):
 
 
 def integer_cost(rule, levers, now):
+    if not _ordinary(levers, now):
+        return np.inf
     solved = milp(**integer_program(rule, levers, now))
     return solved.fun if solved.success else np.inf
 
