@@ -39,11 +39,11 @@ def test_bars_keep_their_order_and_stand_side_by_side():
     [
         ("", [""]),
         ("income", ["income"]),
-        ("Black or African American, Female", ["Black or African", "American, Female"]),
-        ("months_since_last_missed_payment", ["months_since_last_", "missed_payment"]),
-        ("過去十二か月の延滞回数と利用率", ["過去十二か月の延滞回", "数と利用率"]),
-        ("x" * 70 + " 12", ["x" * 20, "x" * 20, "…" + "x" * 16 + " 12"]),
+        ("Black or African American, Female", ["Black or African American,", "Female"]),
+        ("months_since_last_missed_payment", ["months_since_last_missed_", "payment"]),
+        ("過去十二か月の延滞回数と利用率", ["過去十二か月の延滞回数と利用", "率"]),
+        ("x" * 70 + " 12", ["x" * 28, "x" * 28, "x" * 14 + " 12"]),
     ],
 )
-def test_names_wrap_and_keep_their_ends(name, lines):
+def test_names_wrap_and_lose_nothing(name, lines):
     assert wrapped(name) == lines

@@ -1,12 +1,8 @@
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from fairstakes.report.page import render
-from fairstakes.study.demo import write_demo
-from fairstakes.study.study import Study
-from tests.report.simulated import simulated
 
 # Chromium's own errands would otherwise reach for the network.
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -14,43 +10,39 @@ QUIET = ["--disable-quic", "--disable-background-networking", "--disable-compone
 
 @pytest.fixture(scope="module")
 def browser():
+    from playwright.sync_api import sync_playwright
+
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs a browser: put `chromium` on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", *QUIET])
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One tab serves every test, since opening one takes longer than most of them."""
+    page = browser.new_page()
+    page.faults = []
+    page.on("request", lambda request: request.is_navigation_request() or page.faults.append(request.url))
+    page.on("console", lambda message: page.faults.append(message.text))
+    page.on("pageerror", lambda error: page.faults.append(error.message))
+    return page
+
+
 @pytest.fixture
-def visit(browser, tmp_path):
-    """Open a report's file, or a document's page. Any request or console message fails the test."""
-    context, faults = browser.new_context(), []
+def visit(tab, tmp_path):
+    """Open a document's page. Any other request, or any console message, fails the test."""
 
-    def opened(report, width=1200):
-        if not hasattr(report, "as_uri"):
-            html, report = render(report), tmp_path / "report.html"
-            report.write_text(html, encoding="utf-8")
-        page = context.new_page()
-        page.set_viewport_size({"width": width, "height": 900})
-        page.on("request", lambda request: request.url == report.as_uri() or faults.append(request.url))
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("pageerror", lambda error: faults.append(error.message))
-        page.goto(report.as_uri())
-        page.locator("body[data-drawn]").wait_for()
-        return page
+    def opened(document, *, width=1280, unfolded=False, theme="light"):
+        report = tmp_path / "report.html"
+        report.write_text(render(document), encoding="utf-8")
+        tab.set_viewport_size({"width": width, "height": 800})
+        tab.emulate_media(color_scheme=theme)
+        tab.goto(report.as_uri())
+        if unfolded:
+            tab.get_by_role("button", name="Open all the details").click()
+        return tab
 
+    tab.faults.clear()
     yield opened
-    context.close()
-    assert not faults
-
-
-@pytest.fixture(scope="session")
-def demo(tmp_path_factory):
-    """The folder that the demo writes."""
-    folder = tmp_path_factory.mktemp("demo")
-    Study.load(write_demo(folder)).run().save(folder)
-    return folder
-
-
-@pytest.fixture(scope="session")
-def document():
-    return simulated()
+    assert not tab.faults

@@ -13,7 +13,7 @@ def simulated(features=FEATURES, splits=SPLITS, /, *, rules=5, **changes):
     """A run that meets its target. Today's rule approves 60% of each split's first group and 75% of its last.
 
     Along the frontier the first group's rate rises to 70% and the incentive gap falls from 0.4 to 0.1. The
-    middle rule is chosen.
+    middle rule is chosen. Each of the `changes` sets the value at a path, such as `frontier__2__gap`.
     """
     content = {
         "title": "A simulated lender",
@@ -91,12 +91,6 @@ def simulated(features=FEATURES, splits=SPLITS, /, *, rules=5, **changes):
             "study": '[data]\npath = "loans.csv"\n',
         },
     }
-    return changed(content, **changes)
-
-
-def changed(document, **changes):
-    """The document, told afresh. A key is a path such as `frontier__2__gap`."""
-    content = document if isinstance(document, dict) else document.model_dump()
     for path, value in changes.items():
         *steps, last = (int(step) if step.isdigit() else step for step in path.split("__"))
         place = content
@@ -108,6 +102,15 @@ def changed(document, **changes):
 
 AUDIT = {"target": None, "search": None, "unconstrained": None, "frontier": [], "chosen": None}
 AUDIT |= {"card": [], "advice": [], "sensitivity": [], "cost_range": None}
+MISSED = {"search__reason": "unreachable", "target__met": False}
+MISSED |= {"target__max_drop": None, "target__approval_ratio": 0.95}
+BLOCKED = {"search__reason": "blocked", "search__kept": True, "chosen": 0, "target__met": False}
+BLOCKED["search__lifted"] = [
+    {"protection": "effort", "gap_reduction": 0.05, "approval_ratio": 0.8},
+    {"protection": "distance", "gap_reduction": 0.3, "approval_ratio": 0.85},
+]
+CHANCE = {"search__reason": "chance", "search__kept": True, "chosen": 0}
+CHANCE |= {"splits__0__incentive_gap_clear": False, "splits__0__approval_gap_clear": False}
 
 _BINS = [
     {"name": "x ≤ 0", "interval": (None, 0), "share": 0.1, "outcome_rate": 0.5},

@@ -1,6 +1,6 @@
 import pytest
 
-from fairstakes.report.formats import between, count, fixed, like, percent
+from fairstakes.report.formats import between, count, fixed, like, percent, plain, ratio
 
 
 @pytest.mark.parametrize(
@@ -9,7 +9,7 @@ from fairstakes.report.formats import between, count, fixed, like, percent
         (0, "0"),
         (0.3, "fewer than 10"),
         (9.9, "fewer than 10"),
-        (None, "fewer than 10"),
+        (None, "–"),
         (10, "10"),
         (1234.2, "1,234"),
     ],
@@ -47,3 +47,12 @@ def test_a_range_may_lack_either_end():
     ranges = [(0.1, 0.2), (0.1, 0.1), (None, 0.2), (0.1, None), (None, None)]
     texts = ["10.0% to 20.0%", "10.0%", "at most 20.0%", "at least 10.0%", "–"]
     assert [between(low, high, percent) for low, high in ranges] == texts
+
+
+def test_plain_numbers_have_no_exponent():
+    values = [5.5517e-17, 2.5e-7, 1e12, -0.1 - 0.2]
+    assert [plain(value) for value in values] == ["0", "0.00000025", "1,000,000,000,000", "−0.3"]
+
+
+def test_a_ratio_under_four_fifths_is_never_rounded_up_to_it():
+    assert [ratio(value) for value in (0.794, 0.797, 0.79996, 0.8)] == ["0.79", "0.797", "0.799", "0.80"]

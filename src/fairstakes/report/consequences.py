@@ -15,6 +15,7 @@ from fairstakes.report.formats import (
 )
 from fairstakes.report.vocabulary import counted_rows, harm_text, is_changed
 from fairstakes.report.widest import SLIGHT, held_out_falls, incentive_gaps
+from fairstakes.schema import SMALLEST_CELL
 
 _NO_HARM = "approvals are no less equal, the least pushed group is pushed no less, and approval is no harder to reach"
 
@@ -74,9 +75,9 @@ def decisions_changed(document: Document) -> str:
     groups = document.recommended.splits[0].groups.values()
 
     def total(people: list[float | None]) -> str:
-        shown = sum(each for each in people if each)
-        if None in people:
-            return f"at least {count(shown)}" if shown else "a few"
+        shown = sum(each for each in people if each and each >= SMALLEST_CELL)
+        if any(each is None or 0 < each < SMALLEST_CELL for each in people):
+            return f"at least {count(shown)}" if shown else "an undisclosed number of"
         return count(shown)
 
     gained, lost = total([group.gained for group in groups]), total([group.lost for group in groups])

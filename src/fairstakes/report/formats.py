@@ -39,7 +39,9 @@ def like(values: Iterable[float | None], *, signed: bool = False) -> Writer:
 
 def ratio(value: float | None) -> str:
     """Two decimals, or three where two would round a ratio up to the four-fifths that examiners look for."""
-    return fixed(value, 3 if value is not None and 0.795 <= value < 0.8 else 2)
+    if value is not None and 0.795 <= value < 0.8:
+        return fixed(min(value, 0.799))
+    return fixed(value, 2)
 
 
 def percent(share: float | None, decimals: int = 1) -> str:

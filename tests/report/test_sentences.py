@@ -1,0 +1,204 @@
+"""What the verdict and the findings say of made-up results, whose figures are known."""
+
+import pytest
+
+from fairstakes.report.document import Checks
+from fairstakes.report.verdict import answers, headline
+from tests.report.simulated import AUDIT, BLOCKED, CHANCE, FEATURES, MISSED, simulated
+
+BY_SEX = {"sex": ("women", "men")}
+HARM = {"protection": "distance", "split": "sex", "group": "women", "before": 1.4, "after": 1.9}
+
+
+def by_sex(**changes):
+    return simulated(FEATURES, BY_SEX, **changes)
+
+
+def said(document):
+    return {answer.question: f"{answer.lead} {answer.detail}" for answer in answers(document)}
+
+
+def found(document):
+    return {finding.code: finding.text for finding in document.findings}
+
+
+def test_a_study_that_meets_its_target_gives_the_finding_the_cost_and_the_harm():
+    document = by_sex()
+    words = said(document)
+    assert headline(document) == (
+        "By sex, today’s rule approves “women” less often than “men”. A fairer rule meets the target."
+    )
+    assert "60% of “women” and 75% of “men”: an approval ratio of 0.80" in words["Who is worse off"]
+    assert "pushes “women” to improve less than “men”" in words["Who is worse off"]
+    assert "rises from 0.80 to 0.87, and the incentive gap shrinks by 38%" in words["What we recommend"]
+    assert words["What it costs"].startswith("0.007 of AUC.")
+    assert words["Who is harmed"].startswith("No group.")
+    assert "200 people are newly approved and 120 newly refused" in words["Who is harmed"]
+    assert "local optimum" in words["How sure it is"]
+    assert list(found(document)) == ["not-exact"]
+
+
+def test_without_todays_rule_the_baseline_is_called_the_unconstrained_rule():
+    verdict = " ".join(by_sex(today=None).verdict)
+    assert "the unconstrained rule approves “women” less often" in verdict
+    assert "today" not in verdict.lower()
+
+
+def test_a_missed_target_is_in_the_headline_and_is_the_first_finding():
+    document = by_sex(**MISSED)
+    assert headline(document).endswith("misses the target.")
+    assert document.findings[0].code == "target-missed"
+    assert "ratio of at least 0.95. The nearest has an approval ratio of 0.87" in document.findings[0].text
+
+
+def test_a_kept_rule_names_the_protection_whose_lifting_buys_most():
+    words = said(by_sex(**BLOCKED))
+    assert words["What we recommend"].startswith("Keep today’s rule.")
+    assert "each group’s distance to approval" in words["What we recommend"]
+    assert "cut the incentive gap by 30% and bring the approval ratio to 0.85" in words["What we recommend"]
+    assert words["What it costs"].startswith("Nothing.")
+    assert "utilisation” and “years_employed" in words["What drives it"]
+
+
+def test_no_protection_is_blamed_when_lifting_each_buys_nothing():
+    useless = [{"protection": "effort", "gap_reduction": 0.001, "approval_ratio": 0.8}]
+    advice = said(by_sex(**BLOCKED | {"search__lifted": useless}))["What we recommend"]
+    assert "Dropping any one protection would not help" in advice
+
+
+def test_a_model_that_no_rule_matches_misses_the_target_for_that_reason():
+    document = by_sex(search__reason="inaccurate", target__met=False, today__performance=0.94)
+    assert "no rule is as accurate as today’s. It has AUC 0.940" in found(document)["target-missed"]
+    assert "meets" not in " ".join(document.verdict)
+
+
+def test_gaps_within_chance_name_nobody_as_worse_off():
+    document = by_sex(**CHANCE)
+    assert said(document)["Who is worse off"].startswith("No group")
+    assert document.findings[0].code == "chance"
+    assert "does not prove the rule fair" in document.findings[0].text
+
+
+def test_a_clear_approval_gap_leads_when_the_incentive_gap_is_within_chance():
+    document = by_sex(**CHANCE | {"splits__0__approval_gap_clear": True, "search__close": ["incentives"]})
+    assert "approves “women” less often" in document.verdict[0]
+    assert said(document)["Who is worse off"].endswith("The incentive gap could be chance.")
+    assert found(document)["chance"].startswith("The approval gap is real")
+
+
+def test_the_incentive_gap_leads_when_it_alone_is_clear():
+    document = by_sex(splits__0__approval_gap_clear=False)
+    assert "gives “women” less reason to improve than “men”" in document.verdict[0]
+
+
+def test_a_picked_rule_keeps_the_test_against_chance():
+    document = by_sex(**CHANCE | {"search__reason": "picked", "search__kept": False, "chosen": 2})
+    assert headline(document).endswith("cannot be shown to be fairer.")
+    assert document.findings[0].code == "chance"
+
+
+def test_rows_left_out_that_fall_on_one_group_come_first():
+    document = by_sex(**MISSED, checks__uneven_loss=("sex", "women", 0.4, 0.01))
+    assert document.verdict[0].startswith("The rows left out fall on one group: 40% of “women”")
+    assert document.findings[0].code == "uneven-loss"
+
+
+def test_a_harm_is_in_the_headline_with_its_figures_below():
+    document = by_sex(frontier__2__harms=[HARM])
+    assert headline(document).endswith("meets the target, but harms a group.")
+    assert "distance to approval of “women” rises from 1.40 to 1.90" in said(document)["Who is harmed"]
+
+
+@pytest.mark.parametrize(("ratio", "told"), [(0.78, False), (0.76, True)])
+def test_a_held_out_fall_is_told_when_it_is_beyond_sampling_error(ratio, told):
+    document = by_sex(frontier__2__splits__0__approval_ratio=ratio)
+    assert ("more than sampling error" in said(document)["Who is harmed"]) is told
+    assert said(document)["Who is harmed"].startswith("“women”.") is told
+    assert ("approval-ratio" in found(document)) is told
+
+
+def test_the_verdict_gives_the_costs_and_the_ways_of_learning_over_which_the_gain_holds():
+    document = by_sex(sensitivity__0__chosen_gap=0.5)
+    assert "“men” 0.8 to 1.2 times what the study assumes, and under 1 of the 2" in document.verdict[-1]
+    assert "not with “Peers learn with shrinkage 0.125”" in document.verdict[-1]
+    assert "does not cut" in found(document)["fragile"]
+
+
+def test_a_cut_under_other_assumptions_is_in_units_of_effort():
+    # A squared gap that falls from 0.4 to 0.324 is an effort that falls by a tenth.
+    document = by_sex(method__discrepancy="squared_l2", sensitivity__0__chosen_gap=0.324)
+    assert "by only 10%" in found(document)["fragile"]
+
+
+def test_an_audit_with_no_outcome_claims_no_cost_and_no_target():
+    document = by_sex(**AUDIT, metric=None, today__performance=None)
+    assert list(said(document)) == [
+        "Who is worse off",
+        "What drives it",
+        "What we recommend",
+        "How sure it is",
+    ]
+    assert "Add the outcome" in said(document)["What we recommend"]
+    assert "target" not in " ".join(document.verdict)
+
+
+def test_withheld_gains_are_not_worked_out_for_the_reader():
+    words = said(by_sex(frontier__2__splits__0__groups__men__gained=None))["Who is harmed"]
+    assert "at least 100 people are newly approved" in words
+
+
+CHECKED = {
+    "protected_traits": (["age"], "protected-trait"),
+    "constant": (["age"], "constant-feature"),
+    "leaking": (["age"], "separable"),
+    "near_repeats": (["age", "savings"], "near-repeat"),
+    "sign_changes": (["age"], "sign-change"),
+    "heavy_tails": (["age"], "outliers"),
+    "rare_labels": (["age"], "rare-labels"),
+    "near_ties": (["men"], "near-tie"),
+    "weak_baseline": (0.02, "weak-baseline"),
+    "today_reversed": (True, "scorecard-reversed"),
+    "today_overfit": (True, "scorecard-overfit"),
+    "today_is_probability": (True, "scorecard-probability"),
+    "uneven_loss": (("sex", "women", 0.4, 0.01), "uneven-loss"),
+}
+RULE = "frontier__2__splits__0__"
+FOUND = {
+    "no-gap": CHANCE | {"search__reason": "no gap", "today__gap": 0},
+    "no-fairer": BLOCKED,
+    "thin-data": MISSED | {"search__reason": "thin"},
+    "one-decision": {"frontier__2__approval_rate": 1},
+    "harm": {"frontier__2__harms": [HARM]},
+    "fewer-approved": {f"{RULE}groups__women__approval_rate": 0.57},
+    "levelling-down": {f"{RULE}groups__{group}__effort__worthwhile": 0.5 for group in BY_SEX["sex"]},
+    "nobody-gains": {f"{RULE}groups__{group}__gained": 0 for group in BY_SEX["sex"]},
+    "reveals-group": {"proxies__0__tells": [0.9]},
+    "four-fifths": {f"{RULE}approval_ratio": 0.799},
+    "held-out-drop": {"frontier__2__performance": 0.811},
+    "costly": MISSED | {"frontier__2__performance": 0.7},
+    "unsure-cut": {f"{RULE}gap_high": 0.41},
+    "no-limit": {f"{RULE}gap_high": None},
+    "small-groups": {"splits__0__groups__1__role": "too small"},
+    "unprotected-groups": {"splits__0__groups__1__protected": False},
+    "rough-ratio": {f"{RULE}groups__women__approval_low": 0.4},
+    "costs-matter": {"sensitivity__0__kind": "costs", "sensitivity__0__chosen_gap": 0.6},
+    "probabilities": {"splits__0__from_probabilities": True},
+    "loose-fit": {"today__linear_fit": 0.5},
+    "sampled": {"rows__sampled": 10_000},
+}
+
+
+@pytest.mark.parametrize("check", Checks.model_fields)
+def test_every_check_is_warned_of(check):
+    value, code = CHECKED[check]
+    first = by_sex(checks={check: value}).findings[0]
+    assert (first.code, first.level != "note") == (code, True)
+
+
+@pytest.mark.parametrize("code", FOUND)
+def test_each_finding_is_raised_by_its_fact(code):
+    assert code in found(by_sex(**FOUND[code]))
+
+
+def test_only_a_single_feature_at_the_threshold_is_a_proxy():
+    assert "reveals-group" not in found(by_sex(proxies__0__tells=[0.89], proxies__4__tells=[0.99]))
