@@ -141,10 +141,11 @@ def test_leaks_that_tell_nothing_alone_or_that_add_up(tmp_path):
     assert set(drafted(tmp_path, several).reasons) == {"a", "b", "c"}
 
 
-def test_a_past_rule_of_all_the_columns_is_kept_and_asked_about(tmp_path):
-    frame, _ = applicants()
-    frame["repaid"] = np.where(np.log(frame["income"]) - frame["debt"] > 3.4, "yes", "no")
-    draft = drafted(tmp_path, frame)
+def test_the_columns_that_fixed_a_past_decision_are_kept_and_asked_about(tmp_path):
+    frame, generator = applicants()
+    approved = np.where(np.log(frame["income"]) - frame["debt"] > 3.4, "yes", "no")
+    frame = frame.drop(columns="repaid").assign(approved=approved, cards=generator.poisson(2, 3000))
+    draft = drafted(tmp_path, frame, outcome="approved")
     assert draft.reasons == {}
     assert "predict unusually well" in draft.asked
 

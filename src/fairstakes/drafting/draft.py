@@ -52,7 +52,9 @@ def draft_study(data: Sequence[Path], *, out: Path, **given: Any) -> Draft:
         good = rows.labels(rows.preview.asked["--outcome"]).among(options.favourable)
     elif amounts is not None:
         good = amounts > np.nanmedian(amounts)
-    targets = Targets(good, amounts, numbers.get("--today"), groups, rows.halves)
+    targets = Targets(
+        good, amounts, options.outcome_is_a_decision, numbers.get("--today"), groups, rows.halves
+    )
     people = round(len(rows) * rows.scale)
     rarer = people * (1 if good is None or amounts is not None else min(good.mean(), 1 - good.mean()))
     small = people < _FEW_PEOPLE or rarer < _FEW_OUTCOMES

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from fairstakes.errors import InputError
 from fairstakes.table.opening import Field
 
+_DECISION = re.compile("approv|accept|grant|decision|reject|declin|denied|deny|action.taken", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class InitOptions:
@@ -35,6 +37,11 @@ class InitOptions:
         for option, values in ("--group", self.group), ("--also", self.also):
             if listed := [value for value in values if re.fullmatch(r"\w+(,\w+)+", value)]:
                 raise InputError(f"{option} {listed[0]}: for several columns, repeat {option} for each.")
+
+    @property
+    def outcome_is_a_decision(self) -> bool:
+        """Whether the outcome seems to be what the lender decided, and not how a loan turned out."""
+        return bool(_DECISION.search(" ".join([self.outcome or "", *self.favourable])))
 
     @property
     def splits(self) -> list[tuple[str, ...]]:

@@ -26,6 +26,8 @@ class Targets:
     good: Bools | None
     # The outcome, if it is a number.
     amounts: Floats | None
+    # Whether the outcome is a past decision, which a few honest columns may well have fixed.
+    decided: bool
     today: Floats | None
     # Each row's group, by the name of the split; -1 where it is unknown.
     groups: Mapping[str, Ints]
@@ -66,7 +68,9 @@ def select_features(
         _judge_alone(proposal, targets, bar)
     auc = 0.5
     if good is not None and _kept(proposals):
-        auc = leaks.leave_out_joint_leaks(_kept(proposals), good, targets.halves, bar)
+        auc = leaks.leave_out_joint_leaks(
+            _kept(proposals), good, targets.halves, np.inf if targets.decided else bar
+        )
     _leave_out_repeats(_kept(proposals), good)
     _leave_out_sums([proposal for proposal in _kept(proposals) if proposal.numeric])
     _leave_out_weakest(_kept(proposals), good, most_terms)
