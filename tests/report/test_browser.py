@@ -80,7 +80,7 @@ def test_the_slider_shows_each_rule_with_its_target_its_harms_and_how_to_ship_it
     places = []
     for position, ratio, gap, words in [
         (1, "0.83", "0.325", "It meets the target .* It harms no group"),
-        (4, "0.93", "0.100", "It misses the target .* effort of “men” falls from 0.750 to 0.700"),
+        (4, "0.93", "0.100", "It misses the target .* “men” are pushed 6.7% less to improve"),
     ]:
         page.locator("#position").fill(str(position))
         assert re.search(f"{words}.*pick = {position} under", told.inner_text(), re.DOTALL)

@@ -54,7 +54,7 @@ def test_a_missed_target_is_in_the_headline_and_is_the_first_finding():
 def test_a_kept_rule_names_the_protection_whose_lifting_buys_most():
     words = said(by_sex(**BLOCKED))
     assert words["What we recommend"].startswith("Keep today’s rule.")
-    assert "each group’s distance to approval" in words["What we recommend"]
+    assert "approval may not become harder to reach" in words["What we recommend"]
     assert "cut the incentive gap by 30% and bring the approval ratio to 0.85" in words["What we recommend"]
     assert words["What it costs"].startswith("Nothing.")
     assert "utilisation” and “years_employed" in words["What drives it"]
@@ -106,7 +106,7 @@ def test_rows_left_out_that_fall_on_one_group_come_first():
 def test_a_harm_is_in_the_headline_with_its_figures_below():
     document = by_sex(frontier__2__harms=[HARM])
     assert headline(document).endswith("meets the target, but harms a group.")
-    assert "distance to approval of “women” rises from 1.40 to 1.90" in said(document)["Who is harmed"]
+    assert "refused “women” need 35.7% more effort to be approved" in said(document)["Who is harmed"]
 
 
 @pytest.mark.parametrize(("ratio", "told"), [(0.78, False), (0.76, True)])

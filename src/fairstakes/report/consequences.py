@@ -95,7 +95,10 @@ def robustness(document: Document) -> list[str]:
             holds or "The study sets how hard each feature is to change, and how people learn the rule."
         )
     if document.search and not document.method.exact and document.search.reason not in ("chance", "no gap"):
-        lines += ["A better rule may exist.", "The search finds only a local optimum."]
+        lines += [
+            "A better rule may exist.",
+            "The search finds a local optimum: the best rule near its path.",
+        ]
     return lines
 
 

@@ -75,8 +75,8 @@ def _what_blocks(document: Document, search: Search) -> str:
         bought, key=lambda pair: (pair[0].gap_reduction or 0) + (pair[0].approval_ratio or start) - start
     )
     return (
-        f"What blocks a fairer rule is the protection of {PROTECTED[lifted.protection]}. Without "
-        f"“{lifted.protection}” in the study’s protect list, a rule could {text}, on the rows used to fit it."
+        f"What blocks a fairer rule is a protection: {PROTECTED[lifted.protection]}. Without "
+        f"it (“{lifted.protection}” in the study’s protect list), a rule could {text}, on the rows used to fit it."
     )
 
 

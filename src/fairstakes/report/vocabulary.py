@@ -1,17 +1,15 @@
 """What the report calls things, so that the verdict, the page and the terminal all use the same words."""
 
-from collections.abc import Iterable
-
 from fairstakes.report.document import Document, Harm, Rule, Split
-from fairstakes.report.formats import Writer, change, fixed, joined, like, plain
+from fairstakes.report.formats import Writer, change, fixed, joined, like, percent, plain
 
 TODAY, UNCONSTRAINED, RECOMMENDED = "Today’s rule", "Unconstrained rule", "Recommended rule"
 
 PROTECTED = {
-    "approvals": "the approval ratio",
-    "effort": "the worse-off group’s effort",
-    "distance": "each group’s distance to approval",
-    "signs": "each feature’s direction",
+    "approvals": "approvals may not become less equal",
+    "effort": "the least pushed group may not be pushed less",
+    "distance": "approval may not become harder to reach for any group",
+    "signs": "no feature may change direction",
 }
 CLOSED = {
     "incentives": "the incentive gap",
@@ -61,10 +59,6 @@ def compared(split: Split) -> list[str]:
     return [group.name for group in split.groups if group.role == "compared"]
 
 
-def protections_text(keys: Iterable[str]) -> str:
-    return joined([PROTECTED[key] for key in keys])
-
-
 def confidence_text(document: Document) -> str:
     confidence = document.target and document.target.confidence
     return f" with {plain(100 * confidence)}% confidence" if confidence else ""
@@ -89,8 +83,10 @@ def target_text(document: Document) -> str:
 
 
 def harm_text(harm: Harm) -> str:
-    """Such as "the worthwhile effort of “women” falls from 0.52 to 0.48"."""
+    """Such as "“women” are pushed 8.0% less to improve"."""
     if harm.protection == "approvals":
         return f"the approval ratio of “{harm.group}” {change(harm.before, harm.after, fixed)}"
-    figure = "worthwhile effort" if harm.protection == "effort" else "distance to approval"
-    return f"the {figure} of “{harm.group}” {change(harm.before, harm.after, like([harm.before]))}"
+    by = f" {percent(abs(harm.after / harm.before - 1))}" if harm.before > 0 else ""
+    if harm.protection == "effort":
+        return f"“{harm.group}” are pushed{by} less to improve"
+    return f"refused “{harm.group}” need{by} more effort to be approved"

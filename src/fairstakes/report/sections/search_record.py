@@ -14,7 +14,6 @@ from fairstakes.report.vocabulary import (
     confidence_text,
     gap_writer,
     judged_rows,
-    protections_text,
     target_text,
 )
 
@@ -40,7 +39,7 @@ def section(document: Document) -> Section | None:
         "Form": f"{capital(FORMS[document.method.form])}.",
         "Gaps to close": f"{capital(joined([CLOSED[key] for key in search.close]))}.",
         "Protected": (
-            f"{capital(protections_text(search.protect))}: none may be worse than under {baseline_name(document)}."
+            f"Against {baseline_name(document)}, {joined([PROTECTED[key] for key in search.protect])}."
             if search.protect
             else "Nothing."
         ),
