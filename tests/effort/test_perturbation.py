@@ -37,9 +37,7 @@ def test_no_game_within_the_errors_leaves_the_ranges(kind, objective):
     rng, informative = np.random.default_rng(0), Counter()
     for seed in range(21 * SWEEP):
         many = seed % 5 == 4 and kind != "asymmetric"
-        game = random_game(
-            seed, groups=2 + many, signs=many, size=int(rng.integers(1, 5) if seed % 7 != 3 else 3)
-        )
+        game = random_game(seed, groups=2 + many, signs=many, size=int(rng.integers(2, 7)))
         game = with_beliefs(game, seed) if seed % 2 else game
         measure = random_measure(kind, game, seed)
         frontier = game.frontier(objective, measure)

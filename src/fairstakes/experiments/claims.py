@@ -31,6 +31,15 @@ class Claim:
 
 
 def check_claims(dataset: str, experiment: Experiment) -> list[Row]:
+    """Each claim's verdicts, with groups' components taken about everyone's mean and then about their own."""
+    readings = zip(_verdicts(dataset, experiment), _verdicts(dataset, experiment.centred()), strict=True)
+    return [
+        shared | {f"{column}, own mean": value for column, value in own.items() if column != "claim"}
+        for shared, own in readings
+    ]
+
+
+def _verdicts(dataset: str, experiment: Experiment) -> list[Row]:
     """Each claim's verdict on the figures' seed, and for how many seeds in all it holds."""
     claims = _adult if dataset == "adult" else _taiwan
     runs = [claims(replace(experiment, seed=experiment.seed + step)) for step in range(SEEDS)]
@@ -92,11 +101,13 @@ def _adult(experiment: Experiment) -> Iterator[Claim]:
         "ℓ2 recovers sooner, in the same order", sooner and _order(squared) == _order(recovery), squared
     )
 
-    spread = {
-        "uniform": _spread(recovery),
-        "random": _spread(_recoveries(experiment.frontiers("random, first doubled", "accuracy"))),
+    ratios = {
+        "uniform": _latest_over_earliest(recovery),
+        "random": _latest_over_earliest(
+            _recoveries(experiment.frontiers("random, first doubled", "accuracy"))
+        ),
     }
-    yield Claim("Random costs make the splits more alike", spread["random"] < spread["uniform"], spread)
+    yield Claim("Random costs make the splits more alike", ratios["random"] < ratios["uniform"], ratios)
 
 
 def _taiwan(experiment: Experiment) -> Iterator[Claim]:
@@ -178,7 +189,7 @@ def _order(values: Mapping[str, float]) -> list[str]:
     return sorted(values, key=values.__getitem__)
 
 
-def _spread(values: Mapping[str, float]) -> float:
+def _latest_over_earliest(values: Mapping[str, float]) -> float:
     return max(values.values()) / min(values.values())
 
 

@@ -78,4 +78,4 @@ def _at_full_rank(game: Game) -> Game:
         name: replace(group, projection=peer_projection(group.covariance + np.outer(group.mean, group.mean)))
         for name, group in game.groups.items()
     }
-    return Game(game.true_rule, groups, contribution=game.contribution, features=game.features)
+    return game.replace(groups=groups, desirability=None)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -16,10 +17,14 @@ from fairstakes.effort.causes import contribution_matrix
 from fairstakes.effort.discrepancies import L1, SquaredL2
 from fairstakes.effort.frontier import Frontier
 from fairstakes.effort.game import Game, Group
+from fairstakes.effort.game_groups import CheckedGroup
+from fairstakes.effort.learning import peer_projection
 from fairstakes.settings import read_toml
 from fairstakes.study.study import Study
 
 MEASURES = {"l1": L1(), "squared_l2": SquaredL2()}
+# As in the paper, and in the two study files.
+COMPONENTS = 5
 
 # The two groups' costs, from two random positive definite matrices. Each follows a caption in the paper.
 COSTS: dict[str, Callable[[Floats, Floats], tuple[Floats | float, Floats | float]]] = {
@@ -68,7 +73,19 @@ class Experiment:
         contribution, one, other = self._draws
         pairs = zip(fitted.groups.items(), COSTS[costs](one, other), strict=True)
         groups = {name: replace(group, cost=np.asarray(cost)) for (name, group), cost in pairs}
-        return Game(fitted.true_rule, groups, fitted.desirability, contribution, fitted.features)
+        return fitted.replace(groups=groups, contribution=contribution)
+
+    def centred(self) -> Self:
+        """The other reading of the paper: each group's components are taken about its own mean."""
+
+        def centre(group: CheckedGroup) -> Group:
+            return replace(group, projection=peer_projection(group.covariance, components=COMPONENTS))
+
+        fitted = {
+            split: game.replace(groups={name: centre(group) for name, group in game.groups.items()})
+            for split, game in self.fitted.items()
+        }
+        return replace(self, fitted=fitted)
 
     def frontiers(self, costs: str, objective: str, measure: str = "l1") -> dict[str, Frontier]:
         return {
