@@ -6,7 +6,7 @@ import typer
 from typer import Option
 from typer.core import TyperGroup
 
-from fairstakes.cli import init, paper, run, score
+from fairstakes.cli import init, monitor, paper, run, score
 
 
 class _Commands(TyperGroup):
@@ -52,4 +52,5 @@ app.command(epilog="Example: fairstakes init loans.csv --outcome repaid --favour
 )
 app.command(epilog="Example: fairstakes run study.toml --data 'exports/*.parquet' --out results")(run.run)
 app.command(epilog="Example: fairstakes score out/rule.json new.csv --out decisions.csv")(score.score)
+app.command(epilog="Example: fairstakes monitor out/rule.json next_quarter.csv --out q2")(monitor.monitor)
 app.command(epilog="Example: fairstakes reproduce adult --data adult.data --out figures")(paper.reproduce)

@@ -11,7 +11,7 @@ from fairstakes.rule.round_numbers import round_between
 from fairstakes.rule.terms import Binned, Categorical, Term
 from fairstakes.schema import SMALLEST_CELL, Finite, NonNegative, Section
 
-_BINS = 10
+_BINS, _BINS_OF_THE_REST = 10, 3
 
 
 class Distribution(Section):
@@ -25,7 +25,11 @@ class Distribution(Section):
 
     def cells(self, values: Floats, term: Term | None = None) -> Ints:
         """Each value's cell. The score has no term."""
-        return _binning(self.cuts, term).cells(values)
+        return self.binning(term).cells(values)
+
+    def binning(self, term: Term | None) -> Term:
+        """A term that has these cells."""
+        return _binning(self.cuts, term)
 
 
 class Profile(Section):
@@ -91,7 +95,7 @@ def _distribution(values: Floats, term: Term | None, shares: Floats, people: Flo
         cuts = (
             term.cuts
             if isinstance(term, Binned) and term.cuts
-            else _deciles(values[ordinary], shares[ordinary])
+            else _quantiles(values[ordinary], shares[ordinary])
         )
         cuts = _without_small_bins(cuts, totals(cuts, people))
     found = totals(cuts, shares)
@@ -100,8 +104,8 @@ def _distribution(values: Floats, term: Term | None, shares: Floats, people: Flo
     return Distribution(cuts=cuts, shares=np.where(small, 0.0, found).tolist())
 
 
-def _deciles(values: Floats, weights: Floats) -> list[float]:
-    """A round number near each decile. A value that many hold gets a bin of its own."""
+def _quantiles(values: Floats, weights: Floats, bins: int = _BINS) -> list[float]:
+    """A round number near each quantile. A value that many hold gets a bin of its own."""
     if not len(values):
         return []
     if np.ptp(weights):
@@ -109,14 +113,18 @@ def _deciles(values: Floats, weights: Floats) -> list[float]:
         ordered, below = values[order], np.cumsum(weights[order])
     else:
         ordered, below = np.sort(values), np.arange(1.0, len(values) + 1)
-    levels = np.arange(1, _BINS)[:, None] / _BINS + [-0.005, 0.005]
+    levels = np.arange(1, bins)[:, None] / bins + [-0.005, 0.005]
     cuts = set()
     for low, high in ordered[np.searchsorted(below, levels * below[-1])]:
         first, after = np.searchsorted(ordered, low), np.searchsorted(ordered, high, "right")
         if after < len(ordered):
             cuts.add(round_between(ordered, low, ordered[after]))
-        if first and low == high and after - first > len(ordered) / _BINS:
+        if first and low == high and after - first > len(ordered) / bins:
             cuts.add(round_between(ordered, ordered[first - 1], low))
+    # Where most people have one value, the deciles say nothing of the rest, who get bins of their own.
+    rest = values != ordered[len(ordered) // 2]
+    if bins == _BINS and 0 < weights[rest].sum() < weights.sum() / 2:
+        cuts.update(_quantiles(values[rest], weights[rest], _BINS_OF_THE_REST))
     return sorted(cuts)
 
 

@@ -12,6 +12,9 @@ from fairstakes.errors import InputError
 from fairstakes.production.advising import ADVICE, Advising
 from fairstakes.production.contents import Calibration, Promise, RuleContents, SplitPromise
 from fairstakes.production.format_1 import migrated
+from fairstakes.production.monitoring.alerting import Thresholds
+from fairstakes.production.monitoring.monitored import Monitored
+from fairstakes.production.monitoring.watching import monitor
 from fairstakes.production.scoring import Scoring, open_applicants
 from fairstakes.rule.points import points_table
 from fairstakes.schema import validated
@@ -80,6 +83,26 @@ class SavedRule(RuleContents):
         batches = advising.batches(open_applicants(self, frame))
         advice: pd.DataFrame = pa.Table.from_batches(batches, ADVICE).to_pandas()
         return advice
+
+    def monitor(self, frame: Any, **thresholds: float) -> Monitored:
+        """Compare a later table with what the rule saved of its study.
+
+        Parameters
+        ----------
+        frame
+            A pandas, Polars or Arrow frame, or the path of a file. It needs the features' columns. With the
+            groups' columns and the outcome, the study's promise and the rule's performance are checked too.
+        **thresholds
+            How large a change must be for an alert: `max_psi` (0.1), `max_blank_rise` (0.05), `max_share_rise`
+            (0.02), `max_ratio_drop` (0.02), `max_performance_drop` (0.02) and `max_gap_rise` (0.1). It must also
+            be beyond chance: a table like the study's has an alert with a chance of at most `false_alarms` (0.05).
+
+        Returns
+        -------
+        Monitored
+            With `alerts`, `score_psi`, `to_frame()` and `save(folder)`.
+        """
+        return monitor(self, frame, validated(Thresholds, thresholds))
 
     def to_frame(self) -> "pd.DataFrame":
         """The points table.

@@ -23,9 +23,11 @@ from fairstakes.table.request import Batch, Field, Source
 _MOST_ROWS, _MOST_VALUES = 65_536, 4_000_000
 
 
-def open_applicants(rule: RuleContents, data: Any, **reading: Any) -> Table:
+def open_applicants(
+    rule: RuleContents, data: Any, more: dict[str, Field] | None = None, /, **reading: Any
+) -> Table:
     """A path, a tuple of paths or a frame, read as the study's data was, apart from the settings given here."""
-    fields = term_fields(rule.features)
+    fields = term_fields(rule.features) | (more or {})
     if rule.id:
         fields["id"] = Field(rule.id, "text", "id")
     data = (Path(data),) if isinstance(data, str | PathLike) else data

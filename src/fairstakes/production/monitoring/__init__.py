@@ -1,0 +1,1 @@
+"""A later table against what a rule saved of its study."""
