@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import fairstakes as fs
-from tests.effort.games import SWEEP, example_a1, random_game, random_measure, with_beliefs
+from tests.effort.games import SWEEP, example_a1, game_of, random_game, random_measure, with_beliefs
 
 
 def perturbed(game, rng, costs, projections, causes):
@@ -38,6 +38,9 @@ def test_no_game_within_the_errors_leaves_the_ranges(kind, objective):
     for seed in range(21 * SWEEP):
         many = seed % 5 == 4 and kind != "asymmetric"
         game = random_game(seed, groups=2 + many, signs=many, size=int(rng.integers(2, 7)))
+        if seed % 3 == 0:
+            # A well-conditioned difference, for which the bounds C, E and F hold.
+            game = game_of([np.eye(3), 0.2 * rng.normal(size=(3, 3))], rng.normal(size=3))
         game = with_beliefs(game, seed) if seed % 2 else game
         measure = random_measure(kind, game, seed)
         frontier = game.frontier(objective, measure)

@@ -75,7 +75,9 @@ def test_the_taiwan_example_gives_the_papers_diagnostics(real_data):
 
 def test_the_docs_give_each_claims_verdict(tables):
     claims = pd.concat([tables["adult-claims"], tables["taiwan-claims"]])
-    documented = re.findall(r"^\| ([^|]+) \| (yes|no) \((\d+)\) \| (yes|no) \((\d+)\) \|", PAGE, flags=re.MULTILINE)
+    documented = re.findall(
+        r"^\| ([^|]+) \| (yes|no) \((\d+)\) \| (yes|no) \((\d+)\) \|", PAGE, flags=re.MULTILINE
+    )
     verdicts = claims.drop(columns=["evidence", "evidence, own mean"]).astype(str)
     assert documented == list(verdicts.itertuples(index=False, name=None))
 

@@ -65,19 +65,69 @@ class Homogeneous(Discrepancy):
 
     @abstractmethod
     def add_to(self, feasible: FeasibleSet, effort_maps: Floats, groups: Names) -> FeasibleSet:
-        """For the solvers: the set, cut down to the rules whose gap is within the tolerance."""
+        """State the limit on this gap to the solvers.
+
+        Parameters
+        ----------
+        feasible : FeasibleSet
+            The other constraints.
+        effort_maps : ndarray of shape (G, d, d)
+            A game's `effort_maps`.
+        groups : collection
+            The G groups' names.
+
+        Returns
+        -------
+        FeasibleSet
+            Cut down to the rules whose gap is within the tolerance.
+        """
 
     def rounding(self, effort_maps: Floats) -> tuple[float, float]:
-        """For the solvers: the rounding error in a unit rule's gap, and the excess that is let pass."""
+        """How precisely a unit rule's gap can be worked out.
+
+        Parameters
+        ----------
+        effort_maps : ndarray of shape (G, d, d)
+            A game's `effort_maps`.
+
+        Returns
+        -------
+        tuple of float
+            The rounding error, and the excess over a tolerance that is let pass.
+        """
         size = self._size(effort_maps)
         return self._precision[0] * size, self._precision[1] * size
 
     @abstractmethod
     def operands(self, effort_maps: Floats) -> Floats:
-        """For the bounds: one matrix that defines the gap, or a stack whose differences do."""
+        """What the gap is made of, for the bounds.
+
+        Parameters
+        ----------
+        effort_maps : ndarray of shape (G, d, d)
+            A game's `effort_maps`.
+
+        Returns
+        -------
+        ndarray
+            One matrix that defines the gap, or a stack whose differences do.
+        """
 
     def form_operands(self, effort_maps: Floats, groups: Names) -> Floats | None:
-        """For the bounds: matrices P and N with `gap = wᵀ(P − N)w`, unless the gap is a norm or its square."""
+        """The gap as a difference of quadratic forms, for the bounds.
+
+        Parameters
+        ----------
+        effort_maps : ndarray of shape (G, d, d)
+            A game's `effort_maps`.
+        groups : collection
+            The G groups' names.
+
+        Returns
+        -------
+        ndarray of shape (2, d, d) or None
+            P and N, with `gap = w @ (P - N) @ w`; or `None` if `operands` describes the gap better.
+        """
         return None
 
     @abstractmethod
@@ -128,10 +178,20 @@ class Pairwise(Homogeneous):
 
     @abstractmethod
     def moved(self, gaps: Floats, sizes: Floats, errors: Floats, rows: int) -> tuple[Floats, Floats]:
-        """For the bounds: how low and how high pairs' gaps can go when the groups' efforts are in error.
+        """How low and how high the pairs' gaps can go when the groups' efforts are in error.
 
-        `sizes` and `errors`, (..., P, 2), bound the lengths of each pair's efforts and of their errors. Only
-        `rows` entries of an effort can be other than zero.
+        Parameters
+        ----------
+        gaps : ndarray of shape (..., P)
+            The gaps without error.
+        sizes, errors : ndarray of shape (..., P, 2)
+            Bounds on the lengths of each pair's efforts, and of their errors.
+        rows : int
+            How many entries of an effort can be other than zero.
+
+        Returns
+        -------
+        tuple of two ndarray of shape (..., P)
         """
 
     def _size(self, effort_maps: Floats) -> float:

@@ -59,9 +59,9 @@ class GameModel:
             name: checked_group(group, f"groups[{name!r}]", size) for name, group in groups.items()
         }
 
-        self.response_maps = np.array(
-            [group_response(self, group, group.projection) for group in self.groups.values()]
-        )
+        self.response_maps = np.empty((len(groups), size, size))
+        for response, group in zip(self.response_maps, self.groups.values(), strict=True):
+            response[:] = group_response(self, group, group.projection)
         self.effort_maps: Floats = self.desirability[:, None] * self.response_maps
         self.change_maps: Floats = self.contribution[:, self.movable] @ self.response_maps[:, self.movable]
         self.welfare_direction: Floats = self.true_rule @ self.change_maps.sum(axis=0)

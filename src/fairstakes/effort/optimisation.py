@@ -43,8 +43,9 @@ class Optimisation:
             self.unconstrained, self.best_bound = self._search.unconstrained, np.nan
         else:
             found = solve_without_gap(self.goal, gapless)
-            self.unconstrained = gapless.enforce(found.rules[None], np.array([np.inf]))[0]
-            self.best_bound = float(found.dual_bounds)
+            self.unconstrained, self.best_bound = found.rules, float(found.dual_bounds)
+            if others:
+                self.unconstrained = gapless.enforce(found.rules[None], np.array([np.inf]))[0]
         self.unconstrained.flags.writeable = False
         self.best = float(self.values(self.unconstrained[None])[0])
         if self.best_bound > self.best * (1 + ACCURACY):

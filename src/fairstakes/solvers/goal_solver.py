@@ -9,6 +9,7 @@ The solvers that need SciPy are imported where they are used, since it takes lon
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -32,10 +33,7 @@ def goal_solver(
         return QuadraticPath(goal, *feasible.quadratic_gaps.eigenpairs(feasible.noise))
     radius, maps = float(lengths(unconstrained)), feasible.l1_maps
     if feasible.quadratic_gaps.count or not feasible.homogeneous:
-        from fairstakes.solvers.continuation import Continuation
-
-        general = Continuation(goal, feasible, unconstrained, gap(unconstrained))
-        return _WithSubspace(OneAtATime(general.solve_one), goal, feasible, radius)
+        return _WithSubspace(_general_solver(goal, feasible, unconstrained, gap), goal, feasible, radius)
     one_pair = maps is not None and len(maps) == 2 and feasible.only_sign_rows
     if (
         maps is not None
@@ -47,6 +45,21 @@ def goal_solver(
 
     path = worst_pair_path(goal, feasible, gap(_cone_projection(goal, feasible, feasible.heights == 0)[0]))
     return _WithSubspace(path, goal, feasible, radius)
+
+
+def _general_solver(
+    goal: Goal, feasible: FeasibleSet, unconstrained: Floats, gap: Callable[[Floats], float]
+) -> Solver:
+    from fairstakes.solvers.continuation import Continuation
+
+    general = Continuation(goal, feasible, unconstrained, gap(unconstrained))
+    solver: Solver = OneAtATime(general.solve_one)
+    if not feasible.quadratic_gaps.count and not feasible.offsets.any():
+        uncapped = goal.rule_along(_cone_projection(goal, feasible, feasible.heights == 0)[0])
+        if (top := gap(uncapped) - 100 * feasible.noise) > 0:
+            path = goal_solver(goal, replace(feasible, caps=()), uncapped, gap)
+            solver = _PathWhereCapsAreSlack(path, top, solver, feasible.caps)
+    return solver
 
 
 def solve_without_gap(goal: Goal, feasible: FeasibleSet) -> Solution:
@@ -74,6 +87,27 @@ class OneAtATime:
         return Solution(
             np.array([one.rules for one in answers]), np.array([one.dual_bounds for one in answers])
         )
+
+
+@dataclass(frozen=True, eq=False)
+class _PathWhereCapsAreSlack:
+    """The exact path without the caps is far quicker, and is the answer wherever it keeps them."""
+
+    path: Solver
+    # The path ends here.
+    top: float
+    solver: Solver
+    caps: tuple[Floats, ...]
+
+    def solve(self, tolerances: Floats) -> Solution:
+        found = self.path.solve(np.minimum(tolerances, self.top))
+        unsolved = tolerances > self.top
+        for cap in self.caps:
+            unsolved |= np.vecdot(found.rules @ cap, found.rules) > 1
+        if unsolved.any():
+            rest = self.solver.solve(tolerances[unsolved])
+            found.rules[unsolved], found.dual_bounds[unsolved] = rest.rules, rest.dual_bounds
+        return found
 
 
 class _WithSubspace:
