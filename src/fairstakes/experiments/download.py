@@ -69,23 +69,23 @@ def fetch(dataset: str) -> Path:
     kept = Path(pooch.os_cache("fairstakes"), archive.member)
     if kept.is_file() and archive.check.matches(kept):
         return kept
-    mend = f'Get {archive.url} another way, unzip it, and pass --data "{archive.member}".'
+    fix = f'Get {archive.url} another way, unzip it, and pass --data "{archive.member}".'
     packed = io.BytesIO()
     try:
         pooch.HTTPDownloader(timeout=30)(archive.url, packed, None)
     except OSError as error:
         cause = getattr(error, "response", None)
         reason = "no connection" if cause is None else f"the server answered {cause.status_code}"
-        raise DataError(f"Could not download the {dataset} data: {reason}. {mend}") from error
+        raise DataError(f"Could not download the {dataset} data: {reason}. {fix}") from error
     try:
         kept.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=kept.parent) as folder, zipfile.ZipFile(packed) as unpacked:
             draft = Path(unpacked.extract(archive.member, folder))
             if not archive.check.matches(draft):
-                raise DataError(f"The downloaded {archive.member} is not the published one. {mend}")
+                raise DataError(f"The downloaded {archive.member} is not the published one. {fix}")
             draft.replace(kept)
     except (zipfile.BadZipFile, zlib.error, KeyError) as error:
-        raise DataError(f"The download is not a zip file that holds {archive.member}. {mend}") from error
+        raise DataError(f"The download is not a zip file that holds {archive.member}. {fix}") from error
     except OSError as error:
-        raise DataError(f"Could not write to {kept.parent}: {error.strerror}. {mend}") from error
+        raise DataError(f"Could not write to {kept.parent}: {error.strerror}. {fix}") from error
     return kept
