@@ -6,7 +6,8 @@ import pyarrow as pa
 import pytest
 
 from fairstakes.errors import DataError, InputError
-from fairstakes.table import engine, syntax
+from fairstakes.table import sandbox
+from fairstakes.table.expressions.tree import FUNCTIONS
 from tests.table.reading import read, written
 
 TABLE = pa.table(
@@ -32,7 +33,7 @@ TABLE = pa.table(
         ("balance / credit_limit > 0.1", "condition", [True, False, False, False]),
         ("balance < credit_limit", "number", [1, 0, 1, None]),
         ("balance > '1000'", "number", [1, 0, 0, None]),
-        ("ln(balance) > 0", "label", ["true", "true", "false", None]),
+        ("ln(balance) > 0", "label", ["true", "true", None, None]),
         ("ln(balance - 300 + 1)", "number", [pytest.approx(6.803505), 0, None, None]),
         ("balance % 0", "number", [None] * 4),
         ("(balance > 0) + (code = 1)", "number", [2, 1, 0, None]),
@@ -179,7 +180,7 @@ def test_files_and_the_network_are_out_of_reach_even_past_the_check(tmp_path, se
             with pytest.raises(InputError):
                 read(TABLE, value)
         with pytest.raises(duckdb.Error, match=r"disabled|locked|extension"):
-            engine.query(statement, {"x": pa.array([1])})
+            sandbox.query(statement, {"x": pa.array([1])})
     with pytest.raises(DataError, match="no such file"):
         read((f"{url}/a.csv",), "a")
     assert not requests
@@ -198,5 +199,12 @@ def test_every_allowed_function_gives_the_same_value_each_time():
         "SELECT function_name, function_type, stability FROM duckdb_functions()"
     ).fetchall()
     unsafe = {name for name, kind, stability in catalogue if kind == "aggregate" or stability == "VOLATILE"}
-    assert unsafe.isdisjoint(syntax.FUNCTIONS)
-    assert set(syntax.FUNCTIONS) - {name for name, *_ in catalogue} <= {"ifnull"}
+    assert unsafe.isdisjoint(FUNCTIONS)
+    assert set(FUNCTIONS) - {name for name, *_ in catalogue} <= {
+        "and",
+        "or",
+        "not",
+        "negate",
+        "like",
+        "coalesce",
+    }

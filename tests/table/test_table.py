@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from fairstakes.errors import DataError, InputError
-from fairstakes.table import delimited
+from fairstakes.table.formats import delimited
 from fairstakes.table.opening import Field, Source, open_table
 from tests.table.reading import batches, listed, read, written
 
@@ -137,7 +137,7 @@ def test_an_encoding_is_a_setting(tmp_path, encoding):
         (b"income,x,Income\n1,2,3\n", r"2 columns named 'income' \(columns 1 and 3\)"),
         (b"1,2\n3,4\n", "no column 'income'.*columns setting"),
         (b"PAR1 and no more", "cannot be read"),
-        (b"PK\x03\x04 and no more", "cannot be read as a workbook"),
+        (b"PK\x03\x04 and no more", "cannot be read: .*zip"),
         (gzip.compress(b"income,x\n" + b"1,2\n" * 100_000)[:-20], "cannot be read"),
     ],
     ids=range(6),

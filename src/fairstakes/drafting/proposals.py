@@ -10,7 +10,7 @@ from fairstakes.arrays import Floats, Ints
 from fairstakes.drafting.banded import bands_of, middles
 from fairstakes.drafting.column_labels import Labels
 from fairstakes.drafting.special_codes import Code
-from fairstakes.table.numbers import look_like_numbers
+from fairstakes.table.numerals import look_like_numbers
 from fairstakes.traits import words_in_order, words_of
 
 MAX_CATEGORIES = 40

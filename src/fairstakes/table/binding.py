@@ -1,156 +1,172 @@
 """From the cells of a block to the fields asked for."""
 
 import re
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from fairstakes.errors import InputError
-from fairstakes.table import cells, engine, syntax
+from fairstakes.table import cells, column_types, sandbox
+from fairstakes.table.column_readers import Readers, View
 from fairstakes.table.dates import NOT_A_DATE
-from fairstakes.table.expressions import Typer, View
+from fairstakes.table.expressions.tree import Use, walk
+from fairstakes.table.formulas import READINGS, Formula, column_formula, expression_formula, naming
 from fairstakes.table.grid import Grid
-from fairstakes.table.header import Names
-from fairstakes.table.numbers import NOT_A_NUMBER
-from fairstakes.table.readers import Readers
+from fairstakes.table.header import Names, name_key
+from fairstakes.table.number_grammar import Mask, Numbers
+from fairstakes.table.numerals import NOT_A_NUMBER, NumberReader, read_together
 from fairstakes.table.request import Field, Source
 
-_READINGS = {"number": "number", "label": "label", "text": "text", "condition": "flag"}
+# What a column holds, by its name. None when nothing may be learnt from the data.
+Survey = Callable[[str], str] | None
+
+_UNLIKE = "is a date, but is set against a number. Correct one of them"
 
 
 class Fault(NamedTuple):
     place: str
     cells: pa.Array
     cause: str
-    rows: NDArray[np.bool_]
+    rows: Mask
 
 
-class Plan:
+class Binding:
     """The fields bound to one table's columns, with every name and expression checked."""
 
-    def __init__(self, grid: Grid, source: Source, fields: Mapping[str, Field]) -> None:
+    def __init__(self, grid: Grid, source: Source, fields: Mapping[str, Field], survey: Survey) -> None:
         self._fields, self._names = fields, grid.names
-        names, readers = Names(grid.name, grid.names), Readers(grid, source)
-        self._missing = readers.missing
-        self._direct: dict[str, View] = {}
-        self._inputs: set[View] = set()
+        names = Names(grid.name, grid.names)
+        self.formulas = {key: _formula(field, names, survey) for key, field in fields.items()}
+        self.views: dict[str, dict[Use, View]] = {}
         # For each view, the words that each of its uses expects among the numbers; None expects any.
         self._expected: dict[View, list[set[str] | None]] = {}
-        trees, uses = {}, {}
-        self._named: dict[str, list[tuple[str, View]]] = {}
+        self._alike: list[list[tuple[View, View]]] = []
         for key, field in fields.items():
-            if field.value in names:
-                view = self._direct[key] = View(
-                    names.place(field.value, field.setting), _READINGS[field.kind], field.keep
-                )
-                self._named[key] = [(field.value, view)]
-                self._expected.setdefault(view, []).append(set())
-                uses[key] = {view}
-            else:
-                trees[key], uses[key] = self._typed(key, field, names, readers)
-        self.types = {
-            key: dict(fields[key].types or {name: readers.natural(view.place) for name, view in named})
-            for key, named in self._named.items()
-        }
-        self.inputs = {
-            key: tuple(name for name, view in named if view.reading == "number")
-            for key, named in self._named.items()
-        }
+            self._bind(key, field, names, learning=survey is not None and field.types is None)
         self.places = sorted({view.place for view in self._expected})
-        decimal = readers.decimal(self._expected)
-        self._readers = {view: readers.of_column(view, decimal) for view in sorted(self._expected)}
+        readers = Readers(grid, source, self._expected)
+        self._missing = readers.missing
+        self.readers = {view: readers.of_column(view) for view in sorted(self._expected, key=lambda v: v[:2])}
+        self.inputs = {
+            use.name: view
+            for views in self.views.values()
+            for use, view in views.items()
+            if use.reading == "number"
+        }
         # The numbers that rest on a column written with % signs.
         self.in_percent = {
             key
-            for key, views in uses.items()
-            for view in views
-            if fields[key].kind == "number" and getattr(self._readers[view], "percent", False)
+            for key, views in self.views.items()
+            if fields[key].kind == "number" and any(map(readers.has_percent_signs, views.values()))
         }
-        self._finishers = {
-            key: readers.of_result(_READINGS[fields[key].kind], decimal, fields[key].keep) for key in trees
+        trees = {key: formula.tree for key, formula in self.formulas.items()}
+        self.direct = {key: self.views[key][tree.value] for key, tree in trees.items() if tree.op == "column"}
+        self.finishers = {
+            key: readers.of_result(
+                READINGS[field.kind], field.keep, learning=bool(survey) and field.types is None
+            )
+            for key, field in fields.items()
+            if key not in self.direct
         }
-        self._statement = self._checked(trees) if trees else None
+        # The views that the expressions read, by their names in the statement.
+        self.operands: dict[View, str] = {}
+        self.statement = self._statement() if self.finishers else None
 
-    def _typed(self, key: str, field: Field, names: Names, readers: Readers) -> tuple[syntax.Node, set[View]]:
-        try:
-            tree = syntax.parse(field.value, field.setting)
-        except InputError:
-            # "Income ($)" and "loan sum" are mistaken names, not mistaken expressions.
-            if re.fullmatch(r"[\w ]{0,200}", field.value) or re.search(
-                r"\W", names.closest(field.value) or ""
-            ):
-                raise names.unknown(field.value, field.setting) from None
-            raise
-        place = partial(names.place, setting=field.setting)
-        typer = Typer(place, lambda name: (field.types or {}).get(name) or readers.natural(place(name)))
-        typer.rewrite(tree, _READINGS[field.kind].replace("label", "text"))
-        self._inputs |= typer.views
-        self._named[key] = list(typer.named)
-        for view in typer.views:
-            self._expected.setdefault(view, []).append(typer.expected.get(view.place, set()))
-        return tree, typer.views
+    def _bind(self, key: str, field: Field, names: Names, *, learning: bool) -> None:
+        formula, views = self.formulas[key], self.views.setdefault(key, {})
+        for use in formula.uses:
+            settled = None if learning else (field.types or {}).get(use.name, column_types.UNKNOWN)
+            view = views[use] = View(names.place(use.name, field.setting), use.reading, use.keep, settled)
+            self._expected.setdefault(view, []).append(formula.expected.get(name_key(use.name), set()))
+        for group in formula.alike:
+            self._alike.append(
+                [(views[Use(name, "number")], views[Use(name, "other date")]) for name in group]
+            )
+            for _, dated in self._alike[-1]:
+                self._expected[dated].append(set())
 
-    def _checked(self, trees: Mapping[str, syntax.Node]) -> str:
-        """The statement that computes the expressions, once it has run on a row of missing values."""
-        import duckdb
+    def _statement(self) -> str:
+        from fairstakes.table.expressions.statement import Statement, check
 
-        blanks = {view: self._readers[view](pa.nulls(1, pa.string()))[0] for view in self._inputs}
-        statement = syntax.statement(list(trees.values()))
-        try:
-            results = engine.query(statement, self._as_inputs(blanks, 1))
-        except duckdb.Error as error:
-            if len(trees) > 1:
-                for key, tree in trees.items():
-                    self._checked({key: tree})
-            field = self._fields[next(iter(trees))]
-            cause = str(error).splitlines()[0].partition("Error: ")[2].partition(". ")[0]
-            raise InputError(f"{field.setting}: {field.value!r} cannot be computed: {cause}.") from None
-        for key, result in zip(trees, results, strict=True):
-            field, dated = self._fields[key], pa.types.is_temporal(result.type)
-            if pa.types.is_interval(result.type) or (dated and field.kind in ("number", "condition")):
-                raise InputError(
-                    f"{field.setting}: {field.value!r} gives a date or a span, not a {field.kind}. "
-                    "Compare it, or use year(...) or date_diff('day', ..., ...)."
-                )
-        return statement
+        statement = Statement()
+        for key in self.finishers:
+            inputs = {
+                use: self.operands.setdefault(view, f"input{len(self.operands)}")
+                for use, view in self.views[key].items()
+            }
+            with naming(self._fields[key]):
+                check(self.formulas[key].tree)
+                statement.add(self.formulas[key].tree, inputs)
+        return statement.sql()
 
-    def compute(self, block: pa.RecordBatch) -> tuple[dict[str, Any], dict[str, Any], list[Fault]]:
-        """Each field's values, and the cells that could not be read. A condition is 1, 0 or NaN."""
-        values, faults = {}, []
+    def compute(self, block: pa.RecordBatch) -> tuple[dict[str, Any], dict[str, Numbers], list[Fault]]:
+        """Each field's values, the numbers read, and the cells that could not be. A condition is 1, 0 or NaN."""
         columns = dict(zip(self.places, block.columns, strict=False))
-        for view, reader in self._readers.items():
+        numeric = {view: reader for view, reader in self.readers.items() if isinstance(reader, NumberReader)}
+        together = read_together(list(numeric.values()), [columns[view.place] for view in numeric])
+        read = dict(zip(numeric, together, strict=True))
+        values: dict[View, Any] = {}
+        faults = []
+        for view, reader in self.readers.items():
             column = columns[view.place]
-            values[view], found = reader(column)
+            values[view], found = read.get(view) or reader(column)
             for cause, rows in found.items():
-                rows = self._unexpected(view, column, rows) if cause in (NOT_A_NUMBER, NOT_A_DATE) else rows
-                faults.append(Fault(f"column {self._names[view.place]!r}", column, cause, rows))
-        fields = {key: values[view] for key, view in self._direct.items()}
-        if self._statement:
-            results = engine.query(self._statement, self._as_inputs(values, block.num_rows))
-            for (key, finish), result in zip(self._finishers.items(), results, strict=True):
+                faults.append(self._fault(view, column, cause, self._unexpected(view, column, cause, rows)))
+        for group in self._alike:
+            numbers = np.any([~np.isnan(values[number]) for number, _ in group], axis=0)
+            for _, dated in group:
+                if (rows := numbers & np.asarray(values[dated].is_valid())).any():
+                    faults.append(self._fault(dated, columns[dated.place], _UNLIKE, rows))
+        fields = {key: values[view] for key, view in self.direct.items()}
+        if self.statement:
+            results = sandbox.query(self.statement, self._as_operands(values, block.num_rows))
+            for (key, finish), result in zip(self.finishers.items(), results, strict=True):
                 fields[key], found = finish(result)
                 faults += [Fault(self._fields[key].setting, result, *fault) for fault in found.items()]
-        named = (pair for pairs in self._named.values() for pair in pairs)
-        inputs = {name: values[view] for name, view in named if view.reading == "number"}
+        inputs = {name: values[view] for name, view in self.inputs.items()}
         return {key: fields[key] for key in self._fields}, inputs, faults
 
-    def _unexpected(self, view: View, column: pa.Array, rows: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    def _fault(self, view: View, column: pa.Array, cause: str, rows: Mask) -> Fault:
+        return Fault(f"column {self._names[view.place]!r}", cells.plain(column), cause, rows)
+
+    def _unexpected(self, view: View, column: pa.Array, cause: str, rows: Mask) -> Mask:
         limits = [words for words in self._expected[view] if words is not None]
-        if not limits:
+        if not limits and (cause in (NOT_A_NUMBER, NOT_A_DATE) or view.reading == "other date"):
             return np.zeros_like(rows)
-        if words := set.intersection(*limits):
-            rows = rows & ~np.asarray(pc.is_in(cells.as_keys(column, self._missing), pa.array(words)))
+        if limits and (words := set.intersection(*limits)):
+            return rows & ~np.asarray(pc.is_in(cells.as_keys(column, self._missing), pa.array(words)))
         return rows
 
-    def _as_inputs(self, values: Mapping[View, Any], size: int) -> dict[str, pa.Array]:
-        inputs = {"row": pa.nulls(size, pa.int8())}
-        for view in self._inputs:
+    def _as_operands(self, values: Mapping[View, Any], size: int) -> dict[str, pa.Array]:
+        operands = {"row": pa.nulls(size, pa.int8())}
+        for view, name in self.operands.items():
             column = values[view]
             column = pa.array(column, from_pandas=True) if isinstance(column, np.ndarray) else column
-            inputs[str(view)] = column.cast(pa.bool_()) if view.reading == "flag" else column
-        return inputs
+            operands[name] = column.cast(pa.bool_()) if view.reading == "flag" else column
+        return operands
+
+
+def _formula(field: Field, names: Names, survey: Survey) -> Formula:
+    # Settled types say whether "a-b" was a column or a difference, whatever this file has.
+    if field.value in (names if field.types is None else field.types):
+        return column_formula(field)
+    from fairstakes.table.expressions.syntax import parse
+
+    try:
+        tree = parse(field.value, field.setting)
+    except InputError:
+        if field.value in names:
+            return column_formula(field)
+        # "Income ($)" and "loan sum" are mistaken names, not mistaken expressions.
+        if re.fullmatch(r"[\w ]{0,200}", field.value) or re.search(r"\W", names.closest(field.value) or ""):
+            raise names.unknown(field.value, field.setting) from None
+        raise
+    for node in walk(tree):
+        if node.op == "column":
+            names.place(node.value, field.setting)
+    if survey and field.types is None:
+        return expression_formula(field, survey)
+    return expression_formula(field, column_types.settled(field.types))

@@ -1,21 +1,33 @@
 """Cells as texts and labels, the same whichever kind of file they came from."""
 
-from collections.abc import Sequence
+import string
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairstakes.table.grid import holds
+from fairstakes.table.grid import holds, stored_numbers
 from fairstakes.table.labels import fold
 from fairstakes.table.request import Coded
 
 _ERROR_CELLS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!")
-_MISSING = ("", "na", "n/a", "nan", "null", "<na>", *_ERROR_CELLS)
+# SAS and Stata write a blank as a full stop, with a letter if they record why it is blank.
+_DOTS = (".", "._", *(f".{letter}" for letter in string.ascii_lowercase))
+_MISSING = ("", "na", "n/a", "nan", "null", "<na>", *_ERROR_CELLS, *_DOTS)
 
 
-def missing_words(extra: Sequence[str]) -> pa.Array:
-    return pa.array([*_MISSING, *(word.strip().lower() for word in extra)])
+def missing_words(extra: Sequence[str], keep: Iterable[str] = ()) -> pa.Array:
+    """The words that mean a blank, in lower case."""
+    kept = {word.strip().lower() for word in keep} - {""}
+    words = (*_MISSING, *(word.strip().lower() for word in extra))
+    return pa.array([word for word in words if word not in kept])
+
+
+def looks_blank(word: str) -> bool:
+    """Whether a word means a blank in any file, whatever the missing setting says."""
+    return word.strip().lower() in _MISSING
 
 
 def plain(column: pa.Array) -> pa.Array:
@@ -24,6 +36,13 @@ def plain(column: pa.Array) -> pa.Array:
         return plain(column.dictionary).take(column.indices)
     if column.type in (pa.large_string(), pa.string_view(), pa.null()):
         return column.cast(pa.string())
+    if stored_numbers(column) is not None:
+        return column.field(0)
+    if getattr(column.type, "extension_name", "").startswith("pandas."):
+        # A period or an interval, which only pandas can spell.
+        valid = np.asarray(column.is_valid())
+        spelt = pa.array(map(str, column.drop_null().to_pandas()), pa.string())
+        return spelt.take(pa.array(np.cumsum(valid) - 1, mask=~valid))
     return column
 
 
@@ -44,6 +63,11 @@ def as_texts(column: pa.Array, missing: pa.Array) -> pa.Array:
         column = pc.coalesce(
             pc.if_else(whole, wide, None).cast(pa.int64()).cast(pa.string()), column.cast(pa.string())
         )
+    elif pa.types.is_decimal(column.type):
+        column = _decimal_digits(column)
+    elif pa.types.is_timestamp(column.type):
+        column = column.cast(pa.timestamp("us"), safe=False).cast(pa.string())
+        column = pc.replace_substring_regex(column, r"\.0+$", "")
     elif _is_exotic(column.type):
         column = pa.array(map(_spelt, column.to_pylist()), pa.string())
     texts = pc.utf8_trim_whitespace(column.cast(pa.string()))
@@ -55,7 +79,8 @@ def as_texts(column: pa.Array, missing: pa.Array) -> pa.Array:
 def as_labels(column: pa.Array, missing: pa.Array) -> Coded:
     """Only the distinct values are cleaned, and only those become Python strings."""
     if not pa.types.is_dictionary(column.type):
-        column = (as_texts(column, missing) if _is_exotic(column.type) else plain(column)).dictionary_encode()
+        column = plain(column)
+        column = (as_texts(column, missing) if _is_exotic(column.type) else column).dictionary_encode()
     indices = column.indices.cast(pa.int32())
     indices = (indices.fill_null(len(column.dictionary)) if indices.null_count else indices).to_numpy()
     # A stored dictionary can list values that no row of this batch has.
@@ -71,6 +96,16 @@ def as_keys(column: pa.Array, missing: pa.Array) -> pa.Array:
     labels = as_labels(column, missing)
     keys = pa.array(map(fold, labels.names), pa.string())
     return keys.take(pa.array(labels.codes, mask=labels.codes < 0))
+
+
+def _decimal_digits(column: pa.Array) -> pa.Array:
+    """Decimals without the zeros that pad them to their type's scale, and with no exponent."""
+    texts = column.cast(pa.string())
+    if holds(texts, b"E"):
+        distinct = texts.dictionary_encode()
+        spelt = [f"{Decimal(text):f}" for text in distinct.dictionary.to_pylist()]
+        texts = pa.array(spelt, pa.string()).take(distinct.indices)
+    return pc.replace_substring_regex(texts, r"(\.\d*[1-9])0+$", r"\1")
 
 
 def _is_exotic(kind: pa.DataType) -> bool:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 HEAD_ROWS = 1000
+_PAIR = ["cell as text", "cell as number"]
 _TOTALS = pa.array(
     spell(word) + end
     for word in ("total", "totals", "grand total", "subtotal", "sum")
@@ -23,15 +24,19 @@ class Grid(Protocol):
     """
 
     name: str
-    description: str
     names: list[str]
-    # Whether 1.234 is surely a little over one, with no other evidence.
-    trusts_point: bool
-    # The text columns whose fractions are stored as numbers, and so have a point whatever the setting.
-    stored: frozenset[int]
+    # The decimal mark that files of this form usually have, if there is one.
+    usual_mark: str | None
 
-    def head(self) -> Sequence[pa.Array]:
-        """The first rows of every column that is stored as text; the other columns may be empty."""
+    @property
+    def description(self) -> str: ...
+
+    @property
+    def written(self) -> frozenset[int]:
+        """The places of the columns that may be stored as text."""
+
+    def head(self, places: Sequence[int]) -> list[pa.Array]:
+        """The first rows of these columns."""
 
     def blocks(self, places: Sequence[int], rows: int) -> Iterator[pa.RecordBatch]: ...
 
@@ -45,9 +50,16 @@ def block(
 
 
 def records(
-    cells: Sequence[pa.Array], places: Sequence[int], first: int, flaws: pa.Array | None = None
+    cells: Sequence[pa.Array],
+    places: Sequence[int],
+    first: int,
+    flaws: pa.Array | None = None,
+    given: Sequence[pa.Array] = (),
 ) -> pa.RecordBatch:
-    """A block from all the text columns of a sheet or file: empty rows dropped, a totals row flagged."""
+    """A block from all the text columns of a sheet or file: empty rows dropped, a totals row flagged.
+
+    The block holds the `given` columns, if they are not the texts themselves.
+    """
     size = len(cells[0])
     empty = np.ones(size, bool)
     for column in cells:
@@ -67,12 +79,27 @@ def records(
                 "Delete the row, or exclude it with the where setting"
             )
             flaws = pa.array(reasons, pa.string())
-    found = block([cells[place] for place in places], places, first, size, flaws)
+    found = block([(given or cells)[place] for place in places], places, first, size, flaws)
     return found.filter(~empty) if empty.any() else found
 
 
 def _blank(column: pa.Array) -> np.ndarray:
     return np.asarray(pc.utf8_is_space(column).fill_null(True))
+
+
+def with_numbers(texts: pa.Array, numbers: pa.Array) -> pa.Array:
+    """A text column in which some cells also have a stored number, which is their value as a number."""
+    return pa.StructArray.from_arrays([texts, numbers], _PAIR)
+
+
+def stored_numbers(column: pa.Array) -> pa.Array | None:
+    return column.field(1) if pa.types.is_struct(column.type) and column.type.names == _PAIR else None
+
+
+def typed_texts(column: pa.Array) -> pa.Array:
+    """The column without the cells that have a stored number."""
+    stored = stored_numbers(column)
+    return column if stored is None else pc.if_else(stored.is_valid(), None, column.field(0))
 
 
 def holds(column: pa.Array, mark: bytes) -> bool:

@@ -96,8 +96,8 @@ class Names:
 
     def unknown(self, name: str, setting: str) -> DataError:
         if close := self.closest(name):
-            mend = f"Write {close!r} if that is meant."
+            fix = f"Write {close!r} if that is meant."
         else:
             shown = ", ".join(repr(name[:40]) for name in self._names[:20]) + ", …" * (len(self._names) > 20)
-            mend = f"Its columns are {shown}. If it has no header, name them in the columns setting."
-        return DataError(f"{setting}: {self._table} has no column {name!r}. {mend}")
+            fix = f"Its columns are {shown}. If it has no header, name them in the columns setting."
+        return DataError(f"{setting}: {self._table} has no column {name!r}. {fix}")

@@ -1,19 +1,39 @@
 """Opening files or a data frame as a table of the fields asked for."""
 
-import glob
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from fairstakes.errors import DataError
-from fairstakes.table.delimited import Delimited
+from fairstakes.table import column_types
+from fairstakes.table.cells import missing_words
+from fairstakes.table.formats.detection import open_grid
+from fairstakes.table.formats.frames import Frame
 from fairstakes.table.grid import Grid
-from fairstakes.table.header import Wanted
-from fairstakes.table.part import WHERE, Part, reading
+from fairstakes.table.header import Names, Wanted, name_key
+from fairstakes.table.paths import find_files
 from fairstakes.table.request import Batch, Coded, Field, Source
-from fairstakes.table.typed import Frame, Parquet
+from fairstakes.table.streaming import WHERE, Part, Version, reading
 
 __all__ = ["Batch", "Coded", "Field", "Part", "Source", "Table", "open_table"]
+
+# Notes on how a column is written come from this many files at most.
+_FILES_NOTED = 8
+
+
+class _Survey:
+    """What each column holds: one answer for all the files."""
+
+    def __init__(self, grids: Sequence[Grid], source: Source) -> None:
+        self._grids, self._missing = grids, missing_words(source.missing)
+        self._found: dict[str, str] = {}
+
+    def __call__(self, name: str) -> str:
+        if (key := name_key(name)) not in self._found:
+            named = ((grid, Names(grid.name, grid.names)) for grid in self._grids)
+            heads = (grid.head([names.place(name, "data")])[0] for grid, names in named if name in names)
+            self._found[key] = column_types.held_in(heads, self._missing)
+        return self._found[key]
 
 
 @dataclass(frozen=True)
@@ -22,16 +42,33 @@ class Table:
 
     paths: tuple[Path, ...]
     parts: tuple[Part, ...]
+    _survey: _Survey | None = None
 
-    @property
+    @cached_property
     def types(self) -> Mapping[str, dict[str, str]]:
         """For each field, the settled type of each column that it reads. Pass it back as `Field.types`."""
-        return {key: types for key, types in self.parts[0].types.items() if key != WHERE}
+        notes = [part.notes() for part in self.parts[:_FILES_NOTED]] if self._survey else []
+        settled = {}
+        for key in self.inputs:
+            field, formula = self.parts[0].fields[key], self.parts[0].binding.formulas[key]
+            types = settled[key] = dict(field.types or {})
+            for name in (use.name for use in formula.uses if field.types is None):
+                holds = self._survey(name) if self._survey else column_types.UNKNOWN
+                # Words that the expression expects may lie below the first rows.
+                holds = "mixed" if holds == "number" and formula.expects_words(name) else holds
+                types[name] = column_types.joined(
+                    holds, {n for found in notes for n in found.get((key, name), ())}
+                )
+        return settled
 
     @property
     def inputs(self) -> Mapping[str, tuple[str, ...]]:
         """For each field, the columns that it reads as numbers, by their names in `Batch.inputs`."""
-        return {key: names for key, names in self.parts[0].inputs.items() if key != WHERE}
+        return {
+            key: tuple(use.name for use in views if use.reading == "number")
+            for key, views in self.parts[0].binding.views.items()
+            if key != WHERE
+        }
 
 
 def open_table(
@@ -39,54 +76,37 @@ def open_table(
 ) -> Table:
     """Find each file's header and check every field against it. Rows are read later, by `Part.batches`.
 
-    A cell that cannot be read raises `DataError`, unless `where` excludes its row. With `lenient` it becomes
-    a missing value, and `Batch.problems` says why.
+    Parameters
+    ----------
+    source
+        The files or the frame, and the settings for reading them.
+    fields
+        What to read from each row, by key.
+    where
+        A condition for the rows to keep.
+    lenient
+        By default a cell that cannot be read raises `DataError`, unless `where` excludes its row. If lenient, it
+        becomes a blank and `Batch.problems` says why; and no row's value is inferred from other rows.
+
+    Returns
+    -------
+    Table
     """
     fields = {**fields, WHERE: where} if where else dict(fields)
-    if not isinstance(source.data, tuple | list):
-        with reading(Frame.name):
-            return Table((), (Part(Frame(source.data), source, fields, lenient=lenient),))
-    paths, parts = find_files(source.data), []
+    paths = find_files(source.data) if isinstance(source.data, tuple | list) else ()
     wanted = Wanted(field.value for field in fields.values())
+    opened: list[tuple[Grid, Version | None]] = []
     for path in paths:
         with reading(path.name):
-            parts.append(Part(_grid(path, source, wanted), source, fields, lenient=lenient))
-    first, *others = parts
+            version = Version.of(path)
+            opened.append((open_grid(path, source, wanted), version))
+    if not paths:
+        with reading(Frame.name):
+            opened.append((Frame(source.data), None))
+    survey = None if lenient else _Survey([grid for grid, _ in opened], source)
+    first, *others = parts = tuple(Part(*pair, source, fields, survey) for pair in opened)
     if unlike := {key for part in others for key in part.in_percent ^ first.in_percent}:
         typical = first.typical(unlike)
         for part in others:
             part.check_percentages(typical, first.in_percent, first.name)
-    return Table(paths, tuple(parts))
-
-
-def find_files(patterns: Iterable[str | Path]) -> tuple[Path, ...]:
-    """Each file once, in sorted order."""
-    found: dict[Path, Path] = {}
-    for pattern in patterns:
-        path = Path(pattern).expanduser()
-        if path.exists() and not path.is_file():
-            raise DataError(f"{path} is not a plain file. For a folder, give a pattern such as {path}/*.csv.")
-        # Only the part of the path that does not exist is a pattern: a folder's name may hold brackets.
-        folder = next(parent for parent in (path, *path.parents) if parent.exists())
-        inner = glob.glob(str(path.relative_to(folder)), root_dir=folder, recursive=True)  # noqa: PTH207
-        matches = [path] if folder == path else [folder / name for name in inner]
-        # Excel keeps a lock file, ~$name.xlsx, beside a workbook that is open.
-        files = [match for match in matches if match.is_file() and not match.name.startswith("~$")]
-        if not files:
-            raise DataError(f"{path}: no such file. Check the path; in a study it is relative to the study.")
-        found |= {file.resolve(): file for file in files}
-    if not found:
-        raise DataError("No data was given. Set data.path, or pass --data.")
-    return tuple(sorted(found.values()))
-
-
-def _grid(path: Path, source: Source, wanted: Wanted) -> Grid:
-    with path.open("rb") as file:
-        signature = file.read(4)
-    if signature == b"PAR1":
-        return Parquet(path)
-    if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        from fairstakes.table.workbook import Workbook
-
-        return Workbook(path, source, wanted)
-    return Delimited(path, source, wanted, zipped=signature.startswith(b"\x1f\x8b"))
+    return Table(paths, parts, survey)

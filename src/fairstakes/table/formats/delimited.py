@@ -2,13 +2,11 @@
 
 import codecs
 import csv
-import gzip
 import io
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import islice
-from pathlib import Path
 from typing import TextIO
 
 import numpy as np
@@ -17,13 +15,16 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from fairstakes.errors import DataError, InputError
+from fairstakes.table.formats import footnotes
+from fairstakes.table.formats.packing import Packed
+from fairstakes.table.formats.text_layout import SEPARATORS, fitted_names, separator, split_rows
 from fairstakes.table.grid import HEAD_ROWS, holds, records
-from fairstakes.table.header import HEADER_ROWS, Wanted, filled, find_header
+from fairstakes.table.header import HEADER_ROWS, Wanted, find_header
 from fairstakes.table.request import Source
 
-_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _HEAD_CHARACTERS = 2**18
 _PIECE_CHARACTERS = 2**22
+_FOOT_CHARACTERS = 2**13
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 # The cells of each column, and the flaw of each row.
@@ -31,10 +32,8 @@ Parsed = tuple[list[pa.Array], pa.Array | None]
 
 
 class Delimited:
-    stored: frozenset[int] = frozenset()
-
-    def __init__(self, path: Path, source: Source, wanted: Wanted, *, zipped: bool) -> None:
-        self.name, self._path, self._zipped = path.name, path.absolute(), zipped
+    def __init__(self, packed: Packed, source: Source, wanted: Wanted) -> None:
+        self.name, self._packed = packed.path.name, packed
         try:
             "".encode(source.encoding)
             self._encoding = codecs.lookup(source.encoding).name.removesuffix("-sig")
@@ -42,30 +41,62 @@ class Delimited:
             raise InputError(f'encoding: {source.encoding!r} is unknown. Try "cp1252" or "utf-16".') from None
         with self._text() as file:
             lines = file.readlines(_HEAD_CHARACTERS)
-        self._separator = _separator(lines[:HEADER_ROWS], wanted)
+        self._separator = separator(lines[:HEADER_ROWS], wanted)
         rows = list(islice(self._rows(lines, 0), HEADER_ROWS + HEAD_ROWS))
         self._check_decoded(rows, 1, ())
-        self.names, self._above, header = find_header(self.name, rows, wanted, source.columns)
-        rows = [row for row in rows[self._above :] if any(map(str.strip, row))]
-        # A separator at the end of the header alone, or of each row alone, adds no column.
-        usual = Counter(map(len, rows)).most_common(1)[0][0] if rows else len(self.names)
-        if not filled(self.names[usual:]) and not any(filled(row[len(self.names) :]) for row in rows):
-            self.names = [*self.names, *[""] * usual][:usual]
+        names, self._above, self._header = find_header(self.name, rows, wanted, source.columns)
+        quoted = all(line.startswith('"') for line in lines[self._above : self._above + 5])
+        rows = rows[self._above : len(rows) - footnotes.at_foot(rows, len(names))[0]]
+        rows = [row for row in rows if any(map(str.strip, row))]
+        self.names, has_row_names = fitted_names(
+            names, rows, commas_may_group=self._separator == "," and not quoted
+        )
+        self._header += ", with row names before its first column" * has_row_names
         self._head = self._columns([row for row in rows if len(row) == len(self.names)])
-        self.trusts_point = self._separator in ", "
-        self.description = (
-            f"{self.name}: {'gzipped ' * zipped}text separated by {_SEPARATORS[self._separator]}, "
-            f"{header}, encoding {self._encoding}."
+        self.written = frozenset(range(len(self.names)))
+        self.usual_mark = {",": ".", " ": ".", ";": ","}.get(self._separator)
+
+    @cached_property
+    def description(self) -> str:
+        tail = self._packed.tail(_FOOT_CHARACTERS).decode(self._encoding, errors="replace")
+        packing = "gzipped " if self._packed.gzipped else "zipped " if self._packed.member else ""
+        return (
+            f"{self.name}: {packing}text separated by {SEPARATORS[self._separator]}, {self._header}, "
+            f"encoding {self._encoding}.{footnotes.told(self._foot(tail)[1])}"
         )
 
-    def head(self) -> Sequence[pa.Array]:
-        return self._head
+    def _foot(self, text: str) -> tuple[int, list[str]]:
+        """How many characters at the end of the text are notes or empty lines, and what the notes say."""
+        lines = list(io.StringIO(text[-_FOOT_CHARACTERS:], newline=""))[len(text) > _FOOT_CHARACTERS :]
+        rows = []
+        for line in lines[::-1]:
+            # A line with an odd count of quotes is the end of a cell that spans several.
+            row = next(split_rows([line], self._separator), [])
+            if line.count('"') % 2 or (line.strip() and not footnotes.at_foot([row], len(self.names))[0]):
+                break
+            rows.append(row)
+        return sum(map(len, lines[len(lines) - len(rows) :])), footnotes.at_foot(rows[::-1], len(self.names))[
+            1
+        ]
+
+    def head(self, places: Sequence[int]) -> list[pa.Array]:
+        return [self._head[place] for place in places]
+
+    def _pieces(self, file: TextIO) -> Iterator[str]:
+        """The text in pieces of whole rows. Notes at a piece's end wait to see whether more rows follow."""
+        waiting = ""
+        while text := _whole_rows(file):
+            text = waiting + text
+            end = len(text) - self._foot(text)[0]
+            waiting = text[end:]
+            if end:
+                yield text[:end]
 
     def blocks(self, places: Sequence[int], rows: int) -> Iterator[pa.RecordBatch]:
         done = self._above
         with self._text() as file:
             list(islice(self._rows(file, 0), done))
-            while text := _whole_rows(file):
+            for text in self._pieces(file):
                 for cells, flaws in self._parsed_quickly(text) or self._parsed_by_row(text, done):
                     if '"' in text:
                         self._check_quotes(cells, done + 1)
@@ -75,12 +106,11 @@ class Delimited:
     def _text(self) -> TextIO:
         # Bytes that are not in the encoding are carried along, to be reported with their row.
         encoding = "utf-8-sig" if self._encoding == "utf-8" else self._encoding
-        opened = gzip.open if self._zipped else open
-        return opened(self._path, "rt", encoding=encoding, errors="surrogateescape", newline="")
+        return io.TextIOWrapper(self._packed.open(), encoding, errors="surrogateescape", newline="")
 
     def _rows(self, lines: Iterable[str], done: int) -> Iterator[list[str]]:
         try:
-            for row in _reader(lines, self._separator):
+            for row in split_rows(lines, self._separator):
                 yield row
                 done += 1
         except csv.Error:
@@ -128,8 +158,8 @@ class Delimited:
     def _flaw(self, row: list[str]) -> str | None:
         if len(row) == len(self.names):
             return None
-        mend = "Complete or delete it" if len(row) < len(self.names) else "Quote values that hold a separator"
-        return f"the table has {len(self.names)} columns, but the row has {len(row)}. {mend}"
+        fix = "Complete or delete it" if len(row) < len(self.names) else "Quote values that hold a separator"
+        return f"the table has {len(self.names)} columns, but the row has {len(row)}. {fix}"
 
     def _check_decoded(self, rows: list[list[str]], first: int, names: Sequence[str]) -> None:
         for number, row in enumerate(rows, first):
@@ -174,26 +204,3 @@ def _count_quotes(text: str) -> int:
 
 def _quoted_after_spaces(column: pa.Array) -> bool:
     return holds(column, b'"') and pc.match_substring_regex(column, '^ +"').true_count > 0
-
-
-def _reader(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    lines = (line.strip() for line in lines) if separator == " " else lines
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
-
-
-def _separator(lines: list[str], wanted: Wanted) -> str:
-    """The separator that shows the columns asked for; among equals, the one that gives most rows one width."""
-    text = "".join(lines)
-    marks = [mark for mark in _SEPARATORS if mark in text or mark == ","]
-
-    def merit(mark: str) -> tuple[float, float]:
-        try:
-            rows = list(_reader(lines, mark))
-        except csv.Error:
-            return 0, 0
-        share = wanted.best_share(rows)
-        agreeing = max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
-        # Spaces also stand inside values and titles, so they count for less.
-        return share if share > 0.5 else 0, agreeing / 2 if mark == " " else agreeing
-
-    return max(marks, key=merit) if len(marks) > 1 else marks[0]

@@ -1,0 +1,1 @@
+"""SQL expressions: parsed by sqlglot, given types, and written out for DuckDB or a warehouse."""
