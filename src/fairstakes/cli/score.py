@@ -8,9 +8,11 @@ from typer import Argument, Option
 from fairstakes.cli.options import Columns, Decimal, Encoding, Files, Json, Missing, Sheet, reading_options
 from fairstakes.cli.terminal import say, working
 
+Rule = Annotated[Path, Argument(help="The rule.json that run wrote.", show_default=False)]
+
 
 def score(
-    rule: Annotated[Path, Argument(help="The rule.json that run wrote.", show_default=False)],
+    rule: Rule,
     data: Files,
     out: Annotated[Path, Option(metavar="FILE", help="The CSV of decisions to write.")] = Path(
         "decisions.csv"
@@ -50,3 +52,26 @@ def score(
         say(f"{unscored:,} could not be scored; the problem column says why.", "yellow")
     for caution in cautions:
         say(f"! {caution}", "yellow")
+
+
+def export(
+    rule: Rule,
+    out: Annotated[Path, Argument(help="The file to write: rule.sql or rule.xlsx.", show_default=False)],
+    dialect: Annotated[
+        str | None,
+        Option(metavar="NAME", help="duckdb (the default), sqlite, postgres, snowflake, bigquery or spark."),
+    ] = None,
+    table: Annotated[
+        str | None, Option(metavar="NAME", help="The table that the SQL reads; by default, applicants.")
+    ] = None,
+    id: Annotated[
+        str | None, Option(metavar="COLUMN", help="The column that identifies a row, if not the study's id.")
+    ] = None,
+) -> None:
+    """Write a saved rule as SQL for a database, or as a workbook with its points table."""
+    with working():
+        from fairstakes.production.exporting import export_rule
+
+        options = {"dialect": dialect, "table": table, "id": id}
+        contents = export_rule(rule, out, **{name: value for name, value in options.items() if value})
+    say(f"Wrote {out}: {contents}.")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fairstakes.arrays import Bools, Floats
+from fairstakes.arrays import Bools, Floats, Ints
 from fairstakes.production.contents import RuleContents
 from fairstakes.rule.inputs import Input
 from fairstakes.rule.reading import field_key, term_values
@@ -45,6 +45,9 @@ class Decided:
     """A batch's scores and decisions. `scores` is NaN where a row is not scored."""
 
     values: dict[str, Floats]
+    cells: dict[str, Ints]
+    # Each term's points, (terms, rows).
+    earned: Floats
     scores: Floats
     scored: Bools
     approved: Bools
@@ -59,35 +62,36 @@ class Decided:
 
 def decide_batch(rule: RuleContents, batch: Batch) -> Decided:
     values = term_values(rule.features, batch)
-    earned = rule.earned(values)
+    cells = {name: term.cells(values[name]) for name, term in rule.features.items()}
+    earned = np.array([term.earned_in(cells[name], values[name]) for name, term in rule.features.items()])
     scores = rule.total(earned)
 
     remarks = Remarks(batch.size)
     if batch.problems:
         remarks.add_by_row(batch.problems)
     for name, seen, column in watched(rule, batch, values):
-        if (outside := seen.outside(column)).any():
+        if np.count_nonzero(outside := seen.outside(column)):
             remarks.add(outside, f"{name} is outside the range that the study allows, {seen.range_in_words}")
     if not np.isfinite(scores).all():
         for name, points in zip(rule.features, earned, strict=True):
             remarks.add(np.isnan(points) & np.isnan(values[name]), f"{name} is blank")
         remarks.add(~np.isfinite(scores), "a value is too large to score")
-    for _, cells, unknown in _unknown_labels(rule, batch, complete=True):
+    for _, labels, unknown in _unknown_labels(rule, batch, complete=True):
         texts = {code: f"{said}, a label that the study never saw" for code, said in unknown.items()}
-        remarks.add_by_label(cells, texts)
+        remarks.add_by_label(labels, texts)
     scored = remarks.positions < 0
 
     # The remarks from here on leave the row's decision standing.
     counts = {}
-    for name, cells, unknown in _unknown_labels(rule, batch, complete=False):
+    for name, labels, unknown in _unknown_labels(rule, batch, complete=False):
         texts = {
             code: f"{said}, a label that the rule does not list; scored as other"
             for code, said in unknown.items()
         }
-        remarks.add_by_label(cells, texts)
-        counts[name] = int(np.isin(cells.codes[scored], list(unknown)).sum())
+        remarks.add_by_label(labels, texts)
+        counts[name] = int(np.isin(labels.codes[scored], list(unknown)).sum())
     scores[~scored] = np.nan
-    return Decided(values, scores, scored, scores > rule.cut_off, remarks, counts)
+    return Decided(values, cells, earned, scores, scored, scores > rule.cut_off, remarks, counts)
 
 
 def watched(

@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,12 +11,14 @@ import pyarrow as pa
 
 from fairstakes.errors import InputError
 from fairstakes.production.advising import ADVICE, Advising
+from fairstakes.production.applicant import Decider
 from fairstakes.production.contents import Calibration, Promise, RuleContents, SplitPromise
 from fairstakes.production.format_1 import migrated
 from fairstakes.production.monitoring.alerting import Thresholds
 from fairstakes.production.monitoring.monitored import Monitored
 from fairstakes.production.monitoring.watching import monitor
 from fairstakes.production.scoring import Scoring, open_applicants
+from fairstakes.rule.notices import Reasons
 from fairstakes.rule.points import points_table
 from fairstakes.schema import validated
 
@@ -32,6 +35,9 @@ class SavedRule(RuleContents):
 
     `load_rule` opens one, and a study's results hold one as `saved_rule`.
     """
+
+    # A slot is not copied, compared or saved, so a changed copy of the rule never decides as the original.
+    __slots__ = ("_decider",)
 
     def __repr__(self) -> str:
         return f"SavedRule({self.form}, {len(self.features)} features, approves above {self.cut_off:.4g})"
@@ -103,6 +109,56 @@ class SavedRule(RuleContents):
             With `alerts`, `score_psi`, `to_frame()` and `save(folder)`.
         """
         return monitor(self, frame, validated(Thresholds, thresholds))
+
+    def decide(self, applicant: Mapping[str, Any]) -> dict[str, Any]:
+        """Decide on one applicant, quickly enough for a service. Threads may share the rule.
+
+        Parameters
+        ----------
+        applicant
+            A value for each column that the features read. None is a blank; a column left out is an error.
+
+        Returns
+        -------
+        dict
+            What `score` gives for that row, without the id, and with None for an empty cell.
+        """
+        if not isinstance(applicant, Mapping) and not hasattr(applicant, "to_list"):
+            raise InputError(
+                f"applicant: a {type(applicant).__name__} is not a mapping. For a table, use score."
+            )
+        decider: Decider | None = getattr(self, "_decider", None)
+        if decider is None:
+            object.__setattr__(self, "_decider", decider := Decider(self))
+        return decider.decide(applicant)
+
+    def to_sql(self, dialect: str = "duckdb", table: str = "applicants", *, id: str | None = None) -> str:
+        """The rule as a query that decides as `score` does.
+
+        Parameters
+        ----------
+        dialect
+            "duckdb", "sqlite", "postgres", "snowflake", "bigquery" or "spark".
+        table
+            The table of applicants, with any schema before a dot. Its names must match in letter case.
+        id
+            The column that identifies a row; by default the study's id, else the row's number.
+
+        Returns
+        -------
+        str
+            A SELECT with the columns `id`, `score`, `decision` and `reasons`.
+
+        Raises
+        ------
+        InputError
+            If the dialect cannot express one of the features.
+        """
+        from fairstakes.rule.query import Query
+        from fairstakes.rule.query_columns import Columns
+
+        reasons, columns = Reasons(self.features, self.decimals), Columns(dialect, self.reading.missing)
+        return Query(self, self.inputs, reasons, columns).select(table, id or self.id)
 
     def to_frame(self) -> "pd.DataFrame":
         """The points table.

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from fairstakes.arrays import Floats
 from fairstakes.fitting.passes import in_threads
 from fairstakes.production.contents import RuleContents
 from fairstakes.production.deciding import DECISIONS, Decided, decide_batch
@@ -105,7 +105,13 @@ class Scoring:
 
     def _reasons_of(self, decided: Decided) -> pa.Array:
         refused = decided.refused
-        rows = np.flatnonzero(refused)
-        values: dict[str, Floats] = {name: column.take(rows) for name, column in decided.values.items()}
-        texts = self._reasons.spelt(self._reasons.worst(values))
+        pieces = []
+        for at, ranks in enumerate(
+            self._reasons.worst(decided.earned, decided.cells, np.flatnonzero(refused))
+        ):
+            # Far fewer reasons occur than rows, so each is spelt once.
+            coded = pa.array(ranks).dictionary_encode()
+            phrases = self._reasons.phrases(coded.dictionary.to_numpy().tolist(), first=at == 0)
+            pieces.append(pa.array(phrases, pa.string()).take(coded.indices))
+        texts = pc.binary_join_element_wise(*pieces, "")
         return texts.take(pa.array(refused.cumsum() - 1, mask=~refused))

@@ -6,13 +6,12 @@ place from the end. So the largest rank is the worst reason, ties go to the earl
 pick the same reasons by taking maxima.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from fairstakes.arrays import Floats
+from fairstakes.arrays import Floats, Ints
 from fairstakes.rule.terms import Binned, Linear, Term
 
 MOST_REASONS = 4
@@ -55,7 +54,9 @@ class Reasons:
         # A term that gives everyone the same points is nobody's reason.
         self.terms = {name: term for name, term in terms.items() if _varies(term)} or dict(terms)
         self.most = min(MOST_REASONS, len(self.terms))
-        # Each wording up to its number, by its place from the end; and the place of each cell's wording.
+        self._positions = [at for at, name in enumerate(terms) if name in self.terms]
+        self._averages = np.array([[term.average] for term in self.terms.values()])
+        # Each wording up to its number, by its place; and for each term, the place of each cell's wording.
         self.openings: list[str] = []
         self.places: dict[str, Floats] = {}
         for name, term in reversed(self.terms.items()):
@@ -64,40 +65,29 @@ class Reasons:
             self.places[name] = np.array([distinct[text] for text in texts], dtype=float)
             mark = "fixed, " if term.fixed else ""
             self.openings += [f"{text} ({mark}points lost: " for text in distinct]
+        self._phrase = lru_cache(maxsize=2**16)(self._written)
 
-    def ranks(self, name: str, earned: Floats, places: Floats) -> Floats:
-        units = np.floor((self.terms[name].average - earned) * 10.0**self.decimals + 0.5)
+    def ranks(self, lost: Floats, places: Floats) -> Floats:
+        units = np.floor(lost * 10.0**self.decimals + 0.5)
         ranks: Floats = units.clip(-MOST_UNITS, MOST_UNITS) * len(self.openings) + places
         return ranks
 
-    def worst(self, values: Mapping[str, Floats]) -> Floats:
-        """The ranks of each row's worst reasons, (reasons, rows), worst first."""
-        ranks = [
-            self.ranks(name, term.earned(values[name]), self.places[name].take(term.cells(values[name])))
-            for name, term in self.terms.items()
-        ]
-        return np.sort(np.stack(ranks, axis=1), axis=1)[:, : -self.most - 1 : -1].T
+    def worst(self, earned: Floats, cells: Mapping[str, Ints], rows: Ints) -> Floats:
+        """The ranks of these rows' worst reasons, (reasons, rows), worst first."""
+        places = np.array([self.places[name][cells[name][rows]] for name in self.terms])
+        ranks = self.ranks(self._averages - earned.take(rows, axis=1)[self._positions], places)
+        return np.sort(ranks, axis=0)[: -self.most - 1 : -1]
 
-    def spelt(self, worst: Floats) -> pa.Array:
-        """Each row's reasons as one text."""
-        units, places = np.divmod(worst.astype(np.int64), len(self.openings))
-        openings, pieces = pa.array(self.openings), []
-        for at in range(self.most):
+    def phrases(self, ranks: Iterable[float], *, first: bool) -> list[str]:
+        """The text of each reason, with the separator that joins it to the one before."""
+        if first:
             # Someone above average on everything can still be refused. Their weakest feature is the reason.
-            unsaid = units[at] <= 0 if at else None
-            lost = pa.array(units[at].clip(min=0)).dictionary_encode()
-            separator = SEPARATOR if at else ""
-            numbers = pa.array(
-                [self._number(count) + ")" for count in lost.dictionary.to_pylist()], pa.string()
-            )
-            pieces += [
-                pc.binary_join_element_wise(separator, openings, "").take(pa.array(places[at], mask=unsaid)),
-                numbers.take(pa.array(lost.indices.to_numpy(), mask=unsaid)),
-            ]
-        return pc.binary_join_element_wise(*pieces, "", null_handling="replace")
+            return list(map(self._phrase, ranks))
+        return [SEPARATOR + self._phrase(rank) if rank >= len(self.openings) else "" for rank in ranks]
 
-    def _number(self, units: int) -> str:
-        return f"{units / 10**self.decimals:.{self.decimals}f}"
+    def _written(self, rank: float) -> str:
+        units, place = divmod(int(rank), len(self.openings))
+        return f"{self.openings[place]}{max(units, 0) / 10**self.decimals:.{self.decimals}f})"
 
 
 def _varies(term: Term) -> bool:

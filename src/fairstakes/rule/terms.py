@@ -19,6 +19,8 @@ from fairstakes.schema import Finite, Section
 from fairstakes.table.labels import fold
 from fairstakes.table.request import Coded
 
+_MANY_VALUES = 500
+
 
 class BaseTerm(Section):
     # A column's name or an expression, and the type of each column that it reads.
@@ -60,7 +62,11 @@ class BaseTerm(Section):
 
     def earned(self, values: Floats) -> Floats:
         """Each value's points; NaN where it cannot be scored."""
-        return self.cell_points.take(self.cells(values))
+        return self.earned_in(self.cells(values), values)
+
+    def earned_in(self, cells: Ints, values: Floats) -> Floats:
+        """The same, for values whose cells are already known."""
+        return self.cell_points.take(cells)
 
     @model_validator(mode="after")
     def _check_codes(self) -> Self:
@@ -101,9 +107,9 @@ class Linear(BaseTerm):
             deviations[values == code] = 0
         return deviations
 
-    def earned(self, values: Floats) -> Floats:
+    def earned_in(self, cells: Ints, values: Floats) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):
-            return self.slope * self.deviations(values) + super().earned(values)
+            return self.slope * self.deviations(values) + super().earned_in(cells, values)
 
 
 class Binned(BaseTerm):
@@ -117,7 +123,9 @@ class Binned(BaseTerm):
         return self.points
 
     def _ordinary_cells(self, values: Floats) -> Ints:
-        # For a few cuts, comparing with each is several times faster than a binary search.
+        if len(values) < _MANY_VALUES:
+            return np.array(self.cuts).searchsorted(values)
+        # For many values and a few cuts, comparing with each cut is several times faster than searching.
         cells = np.zeros(len(values), dtype=np.uint8)
         for cut in self.cuts:
             cells += values > cut
