@@ -196,6 +196,23 @@ def test_dates_compare_as_dates_in_any_spelling(form):
     assert read(frame, "month(x)") == [12, 1, 2, None]
 
 
+def test_months_and_the_dates_of_sas_and_of_spreadsheets_are_dates():
+    cells = {
+        "Feb-2011": "2011-02-01",
+        "201102": "2011-02-01",
+        "2011-02": "2011-02-01",
+        "01JUN2011": "2011-06-01",
+        "01JUN2011:10:30:00": "2011-06-01 10:30:00",
+        "46023": "2026-01-01",
+        "46023.5": "2026-01-01 12:00:00",
+    }
+    assert read(column(*cells), "x::TIMESTAMP", "label") == list(cells.values())
+    assert read(pa.table({"x": [201102, 46023]}), "year(x)") == [2011, 2026]
+    for cell in ("24107", "201113"):
+        with pytest.raises(DataError, match="is not a date"):
+            read(column(cell), "year(x)")
+
+
 def test_an_offset_is_converted_to_utc():
     assert read(column("2025-12-31T23:00:00-05:00"), "year(x)") == [2026]
 

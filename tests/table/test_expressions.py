@@ -65,6 +65,26 @@ TABLE = pa.table(
         ("closed > opened", "condition", [True, True, False, False]),
         ("opened + INTERVAL 1 MONTH > closed", "number", [1, 1, 1, None]),
         ("extract(year FROM closed)", "label", ["2025", "2025", "2026", None]),
+        ('"a-b"', "label", ["1", "2", "3", "4"]),
+        ("code::DOUBLE", "label", ["1", "2", "3", "1"]),
+        ("code // 2", "number", [0, 1, 1, 0]),
+        ("month(make_date(2026, code, 1))", "number", [1, 2, 3, 1]),
+        ("year(opened + to_years(code))", "number", [2026, 2027, 2029, None]),
+        ("opened >= '2025/06/30'", "number", [0, 1, 1, None]),
+        ("opened >= '2025-7-1'", "number", [0, 0, 1, None]),
+        ("closed = '2025-07-01T02:00:00+02:00'", "number", [0, 1, 0, None]),
+        ("opened > 'Feb-2025'", "number", [0, 1, 1, None]),
+        ("balance >= '$300'", "number", [1, 1, 0, None]),
+        ("ratio IN (42, 'exempt')", "number", [1, 0, 1, None]),
+        ("code / 10 <= 0.1 + 0.2 - 0.1", "number", [1, 1, 0, 1]),
+        ("sqrt(code - 2) > 0", "number", [None, 0, 1, None]),
+        ("CASE WHEN isinf(ln(balance)) THEN -1 ELSE 1 END", "number", [1, 1, -1, 1]),
+        ("year(opened) || 'Q' || quarter(opened)", "label", ["2025Q1", "2025Q2", "2026Q1", None]),
+        (
+            "year(coalesce(strptime(closed, '%Y'), strptime(closed, '%d %b %Y')))",
+            "number",
+            [2025, 2025, 2026, None],
+        ),
         ("A-B", "number", [1, 2, 3, 4]),
         ("10000 -- a comment", "number", [10000] * 4),
     ],
@@ -100,14 +120,36 @@ def test_a_word_that_the_expression_does_not_expect_is_named(value, message):
         ("sqrt(balance, 2)", "cannot be computed"),
         ("credit limit $", "Write 'credit limit'"),
         ("opened + INTERVAL 1 DAY", "gives a date"),
+        ("opened >= '01/07/2026'", "uses '01/07/2026' as a date"),
+        ("opened >= '1/7/26'", "uses '1/7/26' as a date"),
+        ("opened = '2026-06-31'", "uses '2026-06-31' as a date"),
+        ("opened > DATE 'soon'", "uses 'soon' as a date"),
+        ("balance > '1,000'", "uses '1,000' as a number"),
+        ("balance / 2 > 'lots'", "uses 'lots' as a number"),
+        ("CASE WHEN owner THEN 1 ELSE 'none' END", "uses 'none' as a number"),
+        ("regexp_matches(status, '(?<=a)b')", "cannot be computed"),
+        ("length(regexp_replace(status, '(', ''))", "cannot be computed"),
+        ("year(make_date(code, 13, 1))", "cannot be computed"),
+        ("year(strptime(status, '%Q'))", "cannot be computed"),
+        ("opened + INTERVAL '1 fortnight' > closed", "cannot be computed"),
+        ("(" * 3000 + "1" + ")" * 3000, "nest 100"),
         ("+".join(["1"] * 150), "nest 100"),
         ("1" + " " * 20_000, "20,000 characters"),
     ],
-    ids=range(9),
+    ids=range(22),
 )
 def test_a_mistake_is_found_on_opening(value, message):
     with pytest.raises(InputError, match=f"the.setting: .*{message}"):
         read(TABLE[:0], value)
+
+
+def test_long_and_deep_expressions_are_computed():
+    frame = pa.table({f"x{n}": [n] for n in range(96)})
+    assert read(frame, " + ".join(frame.column_names)) == [96 * 95 / 2]
+    assert read(frame, "nullif(" * 40 + "x5" + ", 0)" * 40) == [5]
+    assert read(frame, "1 / (" * 40 + "x4" + ")" * 40) == [4]
+    assert read(frame, "abs(" * 99 + "x4" + ")" * 99) == [4]
+    assert read(frame, " OR ".join(f"x9 = {n}" for n in range(200))) == [1]
 
 
 @pytest.mark.parametrize(

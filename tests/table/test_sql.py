@@ -60,13 +60,15 @@ def check_same(fields, found, expected):
 
 
 @pytest.mark.parametrize("lenient", [False, True], ids=["settled", "unknown"])
-def test_a_random_expression_agrees_with_duckdb(lenient, seed=0):
+@pytest.mark.parametrize("seed", [0])
+def test_a_random_expression_agrees_with_duckdb(lenient, seed):
     table, (fields, plain) = typed_table(seed), random_fields(seed + lenient)
     check_same(fields, ours(table, fields, lenient=lenient)[1], run("duckdb", table, plain))
 
 
 @pytest.mark.parametrize("dialect", ["duckdb", "sqlite"])
-def test_a_random_expression_is_exported_with_its_meaning(dialect, seed=2):
+@pytest.mark.parametrize("seed", [2])
+def test_a_random_expression_is_exported_with_its_meaning(dialect, seed):
     table = typed_table(seed)
     fields, values = ours(table, random_fields(seed)[0])
     check_same(fields, run(dialect, table, [to_sql(field, dialect) for field in fields]), values)

@@ -63,7 +63,11 @@ class Binding:
             if fields[key].kind == "number" and any(map(readers.has_percent_signs, views.values()))
         }
         trees = {key: formula.tree for key, formula in self.formulas.items()}
-        self.direct = {key: self.views[key][tree.value] for key, tree in trees.items() if tree.op == "column"}
+        self.direct = {
+            key: self.views[key][tree.value]
+            for key, tree in trees.items()
+            if tree.op == "column" and tree.value.reading == READINGS[fields[key].kind]
+        }
         self.finishers = {
             key: readers.of_result(
                 READINGS[field.kind], field.keep, learning=bool(survey) and field.types is None

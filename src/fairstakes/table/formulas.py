@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
 from fairstakes.errors import InputError
@@ -55,9 +56,11 @@ def expression_formula(field: Field, holds: Callable[[str], str]) -> Formula:
     """`holds` gives a column's settled type. The result may still be text where a number is asked for."""
     from fairstakes.table.expressions.syntax import parse
 
+    if (parsed := parse(field.value, field.setting)).op == "column":
+        return column_formula(replace(field, value=parsed.value))
     typer, want = Typer(holds, field.keep), READINGS[field.kind].replace("label", "text")
     with naming(field):
-        tree = typer.read(parse(field.value, field.setting), want)
+        tree = typer.read(parsed, want)
         if tree.type == "interval" or (tree.type == "date" and want != "text"):
             converted(tree, "number")  # raises, with the way to turn a date into a number
     return Formula(tree, typer.expected, typer.alike)

@@ -153,7 +153,7 @@ class _Exporter(Writer):
 
     def text(self, node: Node) -> str:
         """Any value as the label that it would be read as."""
-        if node.op == "column":
+        if node.op == "column" and node.type == "text":
             return self.column(node._replace(value=node.value._replace(reading="text")))
         if node.type == "number":
             return self.filled("spelling", self.write(node))

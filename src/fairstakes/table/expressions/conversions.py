@@ -55,7 +55,7 @@ def converted(node: Node, want: str | None) -> Node:
 
 def as_number(text: str) -> float | None:
     """The number that a literal says, read as a cell would be."""
-    value = NumberReader(missing_words(()), fallback=".")(pa.array([text]))[0][0]
+    value = NumberReader(missing_words(()))(pa.array([text]))[0][0]
     return None if np.isnan(value) else float(value)
 
 
@@ -73,7 +73,7 @@ def _literal_as(node: Node, want: str) -> Node | None:
         if date := DateReader(missing)(column)[0][0].as_py():
             return literal(date, want)
     else:
-        number = float(NumberReader(missing, fallback=".", flags=want == "flag")(column)[0][0])
+        number = float(NumberReader(missing, flags=want == "flag")(column)[0][0])
         if number.is_integer() or (want != "whole" and not np.isnan(number)):
             return literal(bool(number) if want == "flag" else Decimal(repr(number)), want)
     shown = repr(value) if isinstance(value, str) else text

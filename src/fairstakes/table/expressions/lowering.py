@@ -24,9 +24,9 @@ def lowered(node: Node, dialect: str) -> Node | None:
         if op == "%" and dialect not in TEMPLATES["remainder"] and _is_whole(_written(args[1])):
             return _defined("remainder by whole", args)
         return call("quotient" if op == "/" else "remainder", args[0], divisor)
-    if op == "pow":
+    if op == "pow" and len(args) == 2:
         return call("finite", call("power", *args))
-    if op == "log":
+    if op == "log" and len(args) <= 2:
         return call("log10", *args) if len(args) == 1 else _defined("log to base", args)
     if op == "folded":
         return call("in byte order", call("lower", call("trim", *args)))

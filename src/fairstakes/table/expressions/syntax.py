@@ -69,7 +69,7 @@ def parse(text: str, setting: str) -> Node:
         if len(trees) == 1 and not isinstance(trees[0], exp.Alias | exp.Query) and "\0" not in text:
             return _Translator(setting).node(trees[0], 0)
     raise InputError(
-        f"{setting}: {text!r} is neither a column nor a SQL expression: {cause}. "
+        f"{setting}: {text[:200]!r} is neither a column nor a SQL expression: {cause}. "
         "In an expression, write 'text' in single quotes and a \"column name\" in double ones."
     )
 
@@ -127,7 +127,11 @@ class _Translator:
             case "is" if isinstance(tree.expression, exp.Null):
                 return applied("is null", tree.this)
             case "is" if isinstance(tree.expression, exp.Boolean):
-                return applied("is same", tree.this, tree.expression)
+                return call(
+                    "is same",
+                    applied("cast", tree.this)._replace(value="BOOLEAN"),
+                    literal(tree.expression.this),
+                )
             case "if":
                 return applied("case", tree.this, parts["true"], parts.get("false") or exp.Null())
             case "case" if parts.get("ifs"):
