@@ -12,8 +12,8 @@ from fairstakes.rule.levers import Lever
 from fairstakes.rule.model import TODAY, Rule
 from fairstakes.schema import SMALLEST_CELL
 
-# Of each group, so many rows are scored, and so many of the refused among them are advised.
-_SCORED, _ADVISED = 4000, 300
+# Of each group, so many rows are scored. As many of the refused are advised as the work allows, within limits.
+_SCORED, _WORK, _ADVISED = 3000, 300_000, (100, 1000)
 
 
 def advice_by_group(
@@ -54,9 +54,11 @@ def advice_by_group(
         members |= {(split, name): order[shuffled == code][:_SCORED] for code, name in enumerate(names)}
     scored, refused = _union(members, len(weights)), np.zeros(len(weights), dtype=bool)
     refused[scored] = rule.scores({name: values[name][scored] for name in rule.features}) <= rule.cut_off
-    members = {group: rows[refused[rows]][:_ADVISED] for group, rows in members.items()}
+    adviser = Adviser(rule, levers)
+    most = np.clip(_WORK // (adviser.work * len(members)), *_ADVISED)
+    members = {group: rows[refused[rows]][:most] for group, rows in members.items()}
 
-    adviser, advised = Adviser(rule, levers), _union(members, len(weights))
+    advised = _union(members, len(weights))
     plans = adviser.plans({name: values[name][advised] for name in rule.features})
     worthless = np.array([levers[name].desirability == 0 for name in adviser.features], dtype=bool)
     summaries = []

@@ -8,11 +8,12 @@ the last plan.
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from fairstakes.arrays import Bools, Floats
-from fairstakes.rule.advice.box_qp import Box, cheapest_moves
+from fairstakes.rule.advice.box_qp import cheapest_moves
 from fairstakes.rule.advice.knapsack import choose_pieces
 from fairstakes.rule.advice.pieces import Bins, Lines, Pieces
 from fairstakes.rule.advice.plans import Plans, Trial
@@ -24,7 +25,7 @@ from fairstakes.rule.terms import Binned, Categorical, Linear
 
 # In each round, steps of at least so many standard deviations are kept whole.
 _COARSE = (np.inf, 0.3, 0.02, 0.0)
-_ROUNDS_WITH_CAUSES = 3
+_ROUNDS_WITH_CAUSES, _TRIES_WITH_FIXED_EFFECTS = 3, 2
 # People are taken in batches of about this many pieces, which keeps memory flat.
 _BATCH_PIECES = 2**18
 
@@ -38,8 +39,8 @@ class Adviser:
         The features that a plan can change.
     tied
         Those that are left alone because they cannot be set one by one, such as `age` and `age * age`.
-    pieces
-        About how many pieces are weighed for each person, as a measure of the work.
+    work
+        About how many pieces are weighed for each person.
     """
 
     def __init__(self, rule: Rule, levers: Mapping[str, Lever]) -> None:
@@ -58,8 +59,8 @@ class Adviser:
             if isinstance(term, Binned):
                 by_size.setdefault(len(term.cuts) // 4, {})[at] = term
         self._bins = [Bins(some, scales.direction[:, 0]) for some in by_size.values()]
-        self.pieces = (
-            sum(len(term.cell_points) for term in terms) + 4 * len(self._lines) + self._prices.linked**2
+        self._pieces = (
+            16 + sum(len(term.cell_points) for term in terms) + 4 * len(self._lines) + self._prices.linked**2
         )
 
         # Approval is strictly above the cut-off, and must survive the rounding of values that have no step.
@@ -75,6 +76,11 @@ class Adviser:
         self._rounds = list(dict.fromkeys(rounds))
         if self._prices.linked and (self._bins or any(term.clip for term in self._lines.values())):
             self._rounds[:1] *= _ROUNDS_WITH_CAUSES
+        self.work = (
+            self._pieces
+            * len(self._rounds)
+            * (1 + _TRIES_WITH_FIXED_EFFECTS * bool(self._prices.fixed.any()))
+        )
 
     def plans(self, values: Mapping[str, Floats], scored: Bools | None = None) -> Plans:
         """Plans for the rows that the rule refuses, of those `scored`."""
@@ -82,7 +88,7 @@ class Adviser:
         rows = np.flatnonzero((scores <= self._rule.cut_off) & (True if scored is None else scored))
         now = np.array([values[name][rows] for name in self.features]).reshape(len(self.features), len(rows))
         plans = Plans(rows, np.zeros(len(rows), dtype=bool), now, now.copy(), np.zeros_like(now))
-        size = max(_BATCH_PIECES // (self.pieces + 16), 256)
+        size = max(_BATCH_PIECES // self._pieces, 128)
         for start in range(0, len(rows) if self.features else 0, size):
             some = plans[start : start + size]
             own = {name: values[name][some.rows] for name in self._rule.features}
@@ -96,30 +102,52 @@ class Adviser:
         return self._prices.costs(np.where(room.ordinary, room.moves(needed), 0.0), room.ordinary)
 
     def _search(self, trial: Trial, need: Floats) -> None:
-        prices, room = self._prices, trial.room
-        earned = np.array([term.earned(now) for term, now in zip(self._terms, trial.plans.now, strict=True)])
+        room, fixed = trial.room, self._prices.fixed
+        moves, hopeful = self._run_rounds(trial, replace(room, limits=self._prices.limits(*room.reach)), need)
+        # Those rounds moved a fixed feature as if it took effort of its own. These take its spill-over as it comes.
+        held, spilt = (
+            replace(room, limits=(np.where(fixed, 0, -np.inf), np.where(fixed, 0, np.inf))),
+            0 * need,
+        )
+        for _ in range(_TRIES_WITH_FIXED_EFFECTS if fixed.any() else 0):
+            moves, _ = self._run_rounds(trial, held, need - spilt, unbounded=fixed)
+            gains = self._earned(trial.needed(moves)) - self._earned(trial.plans.now)
+            spilt = (gains * fixed).sum(axis=0)
+        # The pieces know nothing of codes, nor of the whole steps of spill-over.
+        if len(people := np.flatnonzero(hopeful & ~trial.plans.found)):
+            trial.push_further(moves, people)
+
+    def _run_rounds(
+        self, trial: Trial, room: Room, need: Floats, unbounded: Bools | bool = False
+    ) -> tuple[Floats, Bools]:
+        """Offer each round's moves. Returns the last, and for whom some pieces gained enough."""
+        prices, earned = self._prices, self._earned(trial.plans.now)
         bins, coupled = [some.pieces(room, earned) for some in self._bins], prices.hessians(room.ordinary)
-        pinned = self._scales.stepped & ~prices.fixed
+        pinned, unbounded = self._scales.stepped & ~prices.fixed, unbounded & room.ordinary
         moves = centre = still = np.zeros_like(room.now)
         curvature, hopeful = prices.free_curvature, np.zeros(len(need), dtype=bool)
         for whole in self._rounds:
             box, possible = choose_pieces(
                 [*bins, *self._linear_pieces(whole, moves, room)], need, curvature, centre
             )
-            hopeful |= possible
+            box = box.with_ends(unbounded, -np.inf, np.inf)
             tried = cheapest_moves(box, need, prices.free_curvature, still, coupled)
             trial.offer(tried)
             if pinned[: prices.linked].any():
                 # Rounding to steps changes the spill-over, so the other features are solved again.
-                lowest, highest = np.where(pinned, room.moves(room.values(tried)), [box.lowest, box.highest])
-                box = Box(lowest, highest, box.slopes, box.intercepts)
-                trial.offer(cheapest_moves(box, need, prices.free_curvature, still, coupled))
+                rounded = room.moves(room.values(tried))
+                trial.offer(
+                    cheapest_moves(
+                        box.with_ends(pinned, rounded, rounded), need, prices.free_curvature, still, coupled
+                    )
+                )
             moves = np.where(possible & prices.leaves_fixed_alone(tried, room.ordinary), tried, moves)
-            curvature = prices.held_curvature
+            hopeful, curvature = hopeful | possible, prices.held_curvature
             centre = moves - prices.gradient(moves, room.ordinary) / curvature
-        # The pieces know nothing of codes, and take a fixed feature's spill-over for granted.
-        if len(people := np.flatnonzero(hopeful & ~trial.plans.found)):
-            trial.push_further(moves, people)
+        return moves, hopeful
+
+    def _earned(self, values: Floats) -> Floats:
+        return np.array([term.earned(row) for term, row in zip(self._terms, values, strict=True)])
 
     def _linear_pieces(self, whole: frozenset[int], moves: Floats, room: Room) -> list[Pieces]:
         pieces, deviations = [], self._scales.deviation

@@ -30,6 +30,11 @@ class Box:
     def gains(self, moves: Floats) -> Floats:
         return self.intercepts + self.slopes * moves
 
+    def with_ends(self, where: Bools, lowest: Floats | float, highest: Floats | float) -> "Box":
+        """The same with other ends in some places. A sloped interval with no ends becomes flat."""
+        lowest, highest = np.where(where, lowest, self.lowest), np.where(where, highest, self.highest)
+        return Box(lowest, highest, self.slopes * np.isfinite(lowest), self.intercepts)
+
     @property
     def parts(self) -> tuple[Floats, Floats, Floats, Floats]:
         return self.lowest, self.highest, self.slopes, self.intercepts

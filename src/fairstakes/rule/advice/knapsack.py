@@ -11,11 +11,13 @@ import numpy as np
 
 from fairstakes.arrays import Bools, Floats, Ints
 from fairstakes.rule.advice.box_qp import Box, cheapest_moves
-from fairstakes.rule.advice.menus import Menu, price_points
+from fairstakes.rule.advice.menus import Choices, Menu, price_points
 from fairstakes.rule.advice.pieces import Pieces
 
 # The most partial plans kept for one person. Past it, the plan found may not be the cheapest.
-_MOST_PLANS = 512
+_MOST_PLANS = 128
+# Fewer are kept for a person whose known plan is within this share of the bound, as little is left to gain.
+_FEW_PLANS, _NEAR = 4, 0.005
 
 
 def choose_pieces(
@@ -26,33 +28,53 @@ def choose_pieces(
     left = np.maximum(need - sum(menu.free_gain.sum(axis=(0, 1)) for menu in menus), 0)
     for menu in menus:
         menu.limit_to(left)
-    price, known_cost = price_points(menus, left)
-    people, choices, cost = _list_plans(menus, left, price, known_cost)
+    price, good = price_points(menus, left)
+    known, cost = np.zeros((4, *centre.shape)), np.full(len(need), np.inf)
 
-    parts = np.zeros((4, len(centre), len(people)))
+    def keep_cheapest(people: Ints, choices: Choices) -> None:
+        parts, costs = _solved(menus, people, choices, need, curvature, centre)
+        best = _first_few(people, costs, 1)
+        best = best[costs[best] < cost[people[best]]]
+        known[..., people[best]], cost[people[best]] = parts[..., best], costs[best]
+
+    for choices in good:
+        keep_cheapest(np.arange(len(need)), choices)
+    keep_cheapest(*_list_plans(menus, left, price, np.maximum(cost, 0) + 1e-7))
+    return Box(*known), cost < np.inf
+
+
+def _solved(
+    menus: Sequence[Menu],
+    people: Ints,
+    choices: Choices,
+    need: Floats,
+    curvature: Floats,
+    centre: Floats,
+) -> tuple[Floats, Floats]:
+    """Some plans' pieces, as the parts of a `Box`, and each plan's cost as the menus count it."""
+    parts, centre, need = np.zeros((4, len(centre), len(people))), centre[:, people], need[people]
     for menu, chosen in zip(menus, choices, strict=True):
         parts[:, menu.features] = menu.box[np.arange(len(chosen))[:, None], chosen, people].parts
+    box = Box(*parts)
+    moves = np.clip(centre, box.lowest, box.highest)
     if sloped := [feature for menu in menus if not menu.flat for feature in menu.features]:
-        # The sloped pieces make up what the flat ones leave.
-        box, around = Box(*parts[:, sloped]), centre[sloped][:, people]
-        rest = need[people] - np.delete(parts[3], sloped, axis=0).sum(axis=0)
-        moves = cheapest_moves(box, rest, curvature[sloped], around)
-        cost = cost + (curvature[sloped] / 2 * (moves - around) ** 2).sum(axis=0)
-        cost[box.gains(moves).sum(axis=0) < rest - 1e-9 * np.abs(rest)] = np.inf
-    best = _first_few(people, cost, 1)
-    chosen = np.zeros((4, *centre.shape))
-    chosen[..., people[best]] = parts[..., best]
-    return Box(*chosen), known_cost < np.inf
+        rest = need - np.delete(box.intercepts, sloped, axis=0).sum(axis=0)
+        moves[sloped] = cheapest_moves(box[sloped], rest, curvature[sloped], centre[sloped])
+    cost = (curvature / 2 * (moves - centre) ** 2).sum(axis=0) - sum(menu.free_cost for menu in menus)[people]
+    return parts, np.where(
+        box.gains(moves).sum(axis=0) >= need - (1e-9 if sloped else 1e-13) * np.abs(need), cost, np.inf
+    )
 
 
 def _list_plans(
     menus: Sequence[Menu], need: Floats, price: Floats, known_cost: Floats
-) -> tuple[Ints, list[Ints], Floats]:
-    """Every plan that may be the cheapest: its person, its pieces, and the cost of the flat ones."""
-    excesses, slack = [], known_cost - price * need
+) -> tuple[Ints, Choices]:
+    """Every plan that may be the cheapest: its person, and its pieces on each menu."""
+    excesses, usual, slack = [], [], known_cost - price * need
     for menu in menus:
-        values = menu.at(price)[0]
+        values, gains = menu.at(price)
         least = values.min(axis=1, keepdims=True)
+        usual.append((gains * (values == least)).max(axis=1))
         excesses.append(values - least)
         slack -= least.sum(axis=(0, 1))
     people, slack = np.flatnonzero(slack < np.inf), np.where(slack < np.inf, slack.clip(0), 0)
@@ -60,6 +82,8 @@ def _list_plans(
     most = [menu.most(is_open) for menu, is_open in zip(menus, opens, strict=True)]
     # What a partial plan must have gained, if the features still to come are to complete it.
     at_least = need * (1 - 1e-13) - sum(gains.sum(axis=0) for gains in most)
+    on_course = need - sum(gains.sum(axis=0) for gains in usual)
+    room = np.where(slack < _NEAR * known_cost, _FEW_PLANS, _MOST_PLANS)
 
     (excess, gain, cost), trail = np.zeros((3, len(people))), []
     for at, menu in enumerate(menus):
@@ -71,6 +95,7 @@ def _list_plans(
             if menu.flat:
                 gain, cost = gain + menu.gains[row].take(cell), cost + menu.costs[row].take(cell)
                 at_least += most[at][row]
+                on_course += usual[at][row]
             kept = np.flatnonzero(
                 (excess <= slack[people]) & (cost <= known_cost[people]) & (gain >= at_least[people])
             )
@@ -78,17 +103,19 @@ def _list_plans(
                 owners = people[kept]
                 share = np.minimum(gain[kept] / np.maximum(need, 1e-100)[owners], 1)
                 kept = kept[_undominated(owners, share, cost[kept] / known_cost[owners])]
-            if np.bincount(people[kept]).max(initial=0) > _MOST_PLANS:
-                kept = kept[_first_few(people[kept], excess[kept], _MOST_PLANS)]
+            if (np.bincount(people[kept], minlength=len(need)) > room).any():
+                # The most promising are those that the best pieces still to come would take to just the need.
+                miss = price[people] * np.abs(gain - on_course[people])
+                kept = kept[_first_few(people[kept], (excess + miss / 2)[kept], room[people[kept]])]
             people, excess, gain, cost = people[kept], excess[kept], gain[kept], cost[kept]
             trail.append((at, row, parents[kept], piece[kept]))
 
     plans = _first_few(people, cost, 1) if menus[-1].flat else np.arange(len(people))
-    people, cost = people[plans], cost[plans]
+    people = people[plans]
     choices = [is_open.argmax(axis=1)[:, people] for is_open in opens]
     for at, row, parents, piece in reversed(trail):
         choices[at][row], plans = piece[plans], parents[plans]
-    return people, choices, cost
+    return people, choices
 
 
 def _branch(people: Ints, is_open: Bools) -> tuple[Ints, Ints]:
@@ -110,7 +137,8 @@ def _undominated(people: Ints, gain: Floats, cost: Floats) -> Ints:
     return order[np.diff(cheapest, prepend=levels) < 0]
 
 
-def _first_few(people: Ints, amounts: Floats, count: int) -> Ints:
+def _first_few(people: Ints, amounts: Floats, count: Ints | int) -> Ints:
     """Of each person's plans, so many with the least amounts."""
     order = np.lexsort((amounts, people))
-    return order[np.arange(len(order)) - np.searchsorted(people[order], people[order]) < count]
+    places = np.arange(len(order)) - np.searchsorted(people[order], people[order])
+    return order[places < np.broadcast_to(count, len(order))[order]]

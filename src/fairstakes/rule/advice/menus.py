@@ -8,8 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairstakes.arrays import Bools, Floats
+from fairstakes.arrays import Bools, Floats, Ints
 from fairstakes.rule.advice.pieces import Pieces
+
+# For each menu, the piece chosen of each feature, (features, plans).
+Choices = list[Ints]
 
 _PRICE_ROUNDS = 10
 # The points needed are never priced above this, or costs would be lost in the rounding of their worth.
@@ -28,6 +31,7 @@ class Menu:
         self._closed = np.where(self.box.lowest > self.box.highest, np.inf, 0.0)
         costs, gains = self._moved_to(self._centre)
         self._least = costs.min(axis=1, keepdims=True)
+        self.free_cost: Floats = self._least.sum(axis=(0, 1))
         self.free_gain = np.where(costs == self._least, gains, -np.inf).max(axis=1, keepdims=True)
         if not self.flat:
             costs, gains = self._moved_to(self._centre + np.sign(self.box.slopes) * 1e100)
@@ -47,6 +51,9 @@ class Menu:
         gains = gains - self.free_gain
         return costs - self._least - price * gains, gains
 
+    def best_at(self, price: Floats) -> Ints:
+        return self.at(price)[0].argmin(axis=1)
+
     def most(self, is_open: Bools) -> Floats:
         """The most that each feature can gain."""
         most: Floats = (self.gains * is_open).max(axis=1)
@@ -58,27 +65,37 @@ class Menu:
         return costs, self.box.intercepts if self.flat else self.box.gains(moves)
 
 
-def price_points(menus: Sequence[Menu], need: Floats) -> tuple[Floats, Floats]:
-    """A price near the one with the best bound, and the cost of some plan that gains enough, or infinity."""
-    # The costs and gains of two plans, on either side of the need. The next price is that at which they tie.
-    short, enough = np.zeros((2, 2, len(need)))
+def price_points(menus: Sequence[Menu], need: Floats) -> tuple[Floats, list[Choices]]:
+    """A price near the one with the best bound, and some good plans. If any plan gains enough, the first does."""
+    # The costs, gains and prices of two plans, on either side of the need. The next price is that at which they tie.
+    (short, enough), utmost = np.zeros((2, 3, len(need))), []
     for menu in menus:
         most = menu.most(menu.costs < np.inf)
-        costs = np.where(menu.gains >= most[:, None], menu.costs, np.inf).min(axis=1)
-        enough += [costs.sum(axis=0), most.sum(axis=0)]
-    possible, price = enough[1] >= need, np.zeros(len(need))
-    for _ in range(_PRICE_ROUNDS):
-        cost, gain = (enough - short).clip(0)
+        costs = np.where(menu.gains >= most[:, None], menu.costs, np.inf)
+        utmost.append(costs.argmin(axis=1))
+        enough[:2] += [costs.min(axis=1).sum(axis=0), most.sum(axis=0)]
+    price = np.zeros(len(need))
+    for rounds in range(_PRICE_ROUNDS):
+        cost, gain, span = (enough - short).clip(0)
         earlier, price = price, cost / np.maximum(gain, cost * need / _DEAREST + 1e-100)
+        if not menus[-1].flat and rounds % 2:
+            # Sloped pieces gain in proportion to the price, so interpolating the gains is faster.
+            price = np.where(
+                span > 0, short[2] + span * ((need - short[1]) / (gain + 1e-100)).clip(0, 1), price
+            )
         if (np.abs(price - earlier) <= 0.02 * price).mean() > 0.95:
             break
-        plan = _plan_at(menus, price)
+        plan = np.array([*_plan_at(menus, price), price])
         short, enough = np.where(plan[1] >= need, [short, plan], [plan, enough])
-    known_cost = np.minimum(enough[0], _completed(menus, 0.99 * price, need))
-    return price, np.where(possible, known_cost * (1 + 1e-6) + 1e-7, np.inf)
+    ample = [
+        np.where(enough[2] > 0, menu.best_at(enough[2]), own) for menu, own in zip(menus, utmost, strict=True)
+    ]
+    under = [menu.best_at(0.99 * price) for menu in menus]
+    plans = [ample] if menus[-1].flat else [ample, under]
+    return price, [*plans, _completed(menus, under, need, 0.99 * price)] if menus[0].flat else plans
 
 
-def _plan_at(menus: Sequence[Menu], price: Floats) -> Floats:
+def _plan_at(menus: Sequence[Menu], price: Floats) -> tuple[Floats, Floats]:
     """The cost and the gain of the plan that is best at this price."""
     value, gain = np.zeros((2, len(price)))
     for menu in menus:
@@ -86,16 +103,21 @@ def _plan_at(menus: Sequence[Menu], price: Floats) -> Floats:
         least = values.min(axis=1, keepdims=True)
         value += least.sum(axis=(0, 1))
         gain += (gains * (values == least)).max(axis=1).sum(axis=0)
-    return np.array([value + price * gain, gain])
+    return value + price * gain, gain
 
 
-def _completed(menus: Sequence[Menu], price: Floats, need: Floats) -> Floats:
-    """The cost of the plan at this price, with the one change of piece that makes it gain enough."""
-    (cost, gain), extra = _plan_at(menus, price), np.full(len(need), np.inf)
-    for menu in (menu for menu in menus if menu.flat):
-        values, gains = menu.at(price)
-        least = values.min(axis=1, keepdims=True)
-        own_gain = (gains * (values == least)).max(axis=1, keepdims=True)
-        swaps = np.where(gains >= own_gain + (need - gain), menu.costs, np.inf).min(axis=1, keepdims=True)
-        extra = np.minimum(extra, (swaps - least - price * own_gain).min(axis=(0, 1)))
-    return np.asarray(cost + extra)
+def _completed(menus: Sequence[Menu], choices: Choices, need: Floats, price: Floats) -> Choices:
+    """The plan that is best at this price, with the cheapest change of one flat piece that makes it gain enough."""
+    lacking, people = need - _plan_at(menus, price)[1], np.arange(len(need))
+    extras, pieces = [], []
+    for menu, chosen in zip(menus, choices, strict=True):
+        own_cost, own_gain = (
+            np.take_along_axis(part, chosen[:, None], 1) for part in (menu.costs, menu.gains)
+        )
+        swaps = np.where(menu.flat & (menu.gains >= own_gain + lacking), menu.costs - own_cost, np.inf)
+        extras.append(swaps.min(axis=1))
+        pieces.append(swaps.argmin(axis=1))
+    changed, feature = np.concatenate(choices), np.concatenate(extras).argmin(axis=0)
+    possible = np.concatenate(extras)[feature, people] < np.inf
+    changed[feature[possible], people[possible]] = np.concatenate(pieces)[feature, people][possible]
+    return np.split(changed, np.cumsum([len(chosen) for chosen in choices[:-1]]))

@@ -46,10 +46,9 @@ class Trial:
     def offer(self, moves: Floats) -> Bools:
         """Turn moves into allowed values, and keep those that improve on a plan. Returns who they get approved."""
         room, plans = self.room, self.plans
-        needed = self._with_spill_over(room.values(moves))
-        costs = self.prices.costs(room.moves(needed), room.ordinary)
+        needed = self.needed(moves)
+        costs = self.prices.costs(np.where(room.ordinary, room.moves(needed), 0.0), room.ordinary)
         on_a_code = (room.scales.codes(needed) & room.ordinary).any(axis=0)
-        needed = np.where(room.ordinary, needed, plans.now)
         scores = self.rule.scores({**self.values, **dict(zip(self.prices.features, needed, strict=True))})
         approved: Bools = (scores > self.rule.cut_off) & ~on_a_code
         better = approved & (~plans.found | (costs.sum(axis=0) < plans.costs.sum(axis=0)))
@@ -73,9 +72,9 @@ class Trial:
         self.plans.found[people] = plans.found
         self.plans.needed[:, people], self.plans.costs[:, people] = plans.needed, plans.costs
 
-    def _with_spill_over(self, needed: Floats) -> Floats:
-        """The same, with each fixed feature where its causes take it. Only whole steps count."""
-        room, fixed = self.room, self.prices.fixed
+    def needed(self, moves: Floats) -> Floats:
+        """The allowed values by these moves, with each fixed feature where the whole steps of spill-over take it."""
+        room, fixed, needed = self.room, self.prices.fixed, self.room.values(moves)
         for _ in range(fixed.sum()):
             spilt = self.prices.spill_over(room.moves(needed))
             earlier, needed = (
@@ -84,4 +83,4 @@ class Trial:
             )
             if (earlier == needed).all():
                 break
-        return needed
+        return np.where(room.ordinary, needed, self.plans.now)

@@ -52,6 +52,19 @@ class Prices:
         spilt[: self.linked] = self._edges @ moves[: self.linked]
         return spilt
 
+    def limits(self, lowest: Floats, highest: Floats) -> tuple[Floats, Floats]:
+        """From each feature's reach, how far spill-over could take the fixed ones. The others get no limit."""
+        ends = (
+            np.array([lowest.clip(None, 0), highest.clip(0)])[:, : self.linked]
+            * (lowest <= highest)[: self.linked]
+        )
+        fixed, limits = self.fixed[: self.linked], np.multiply.outer([-np.inf, np.inf], np.ones(lowest.shape))
+        for _ in range(fixed.sum()):
+            spilt = self._edges.clip(0) @ ends + self._edges.clip(None, 0) @ ends[::-1]
+            ends = np.where(fixed, spilt, ends)
+        np.copyto(limits[:, : self.linked], ends, where=fixed)
+        return limits[0], limits[1]
+
     def efforts(self, moves: Floats, ordinary: Bools) -> Floats:
         efforts: Floats = (moves - self.spill_over(moves)) * ordinary
         return efforts

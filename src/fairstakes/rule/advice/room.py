@@ -55,6 +55,8 @@ class Room:
     scales: Scales
     now: Floats
     ordinary: Bools
+    # The lowest and the highest move, whatever the range.
+    limits: tuple[Floats | float, Floats | float] = (-np.inf, np.inf)
 
     def __getitem__(self, people: Ints) -> "Room":
         return Room(self.scales, self.now[:, people], self.ordinary[:, people])
@@ -74,6 +76,7 @@ class Room:
         low, high = np.where(inside, low.clip(None, 0), low), np.where(inside, high.clip(0), high)
         low = np.where(scales.direction > 0, low.clip(0), low)
         high = np.where(scales.direction < 0, high.clip(None, 0), high)
+        low, high = np.maximum(low, self.limits[0]), np.minimum(high, self.limits[1])
         return np.where(self.ordinary, low, 1.0), np.where(self.ordinary, high, -1.0)
 
     def last_move_to(self, limits: Floats, features: Sequence[int]) -> Floats:
