@@ -32,6 +32,4 @@ class Decider:
 
     def _reasons_of(self, decided: Decided) -> str:
         worst, *others = self._reasons.worst(decided.earned, decided.cells, np.array([0]))[:, 0].tolist()
-        return "".join(
-            self._reasons.phrases([worst], first=True) + self._reasons.phrases(others, first=False)
-        )
+        return self._reasons.first_phrase(worst) + "".join(map(self._reasons.later_phrase, others))

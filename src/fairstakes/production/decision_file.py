@@ -1,10 +1,12 @@
 """Writing decisions, and advice, to CSV files."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -49,10 +51,15 @@ def write_decisions(
 
 def kept_as_text(column: pa.Array) -> pa.Array:
     """A spreadsheet runs a cell that starts like a formula, quoted or not. A leading apostrophe stops it."""
-    if column.type != pa.string():
-        return column
-    starts = pc.unique(pc.utf8_slice_codeunits(column, 0, 1))
-    if not pc.any(pc.match_substring_regex(starts, FORMULA_START)).as_py():
+    if column.type != pa.string() or not re.search(FORMULA_START, _first_bytes(column), re.MULTILINE):
         return column
     numbers = pc.match_substring_regex(column, r"^-\d+$")
     return pc.if_else(numbers, column, pc.replace_substring_regex(column, FORMULA_START, r"'\1"))
+
+
+def _first_bytes(column: pa.Array) -> str:
+    """The distinct bytes that the cells start with, one a line. Arrow's own slicing takes ten times as long."""
+    _, offsets, data = column.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(column) + 1, 4 * column.offset)
+    starts = np.frombuffer(data or b"", np.uint8).take(ends[:-1][np.diff(ends) > 0])
+    return "\n".join(map(chr, np.flatnonzero(np.bincount(starts))))

@@ -109,9 +109,9 @@ class Scoring:
         for at, ranks in enumerate(
             self._reasons.worst(decided.earned, decided.cells, np.flatnonzero(refused))
         ):
-            # Far fewer reasons occur than rows, so each is spelt once.
             coded = pa.array(ranks).dictionary_encode()
-            phrases = self._reasons.phrases(coded.dictionary.to_numpy().tolist(), first=at == 0)
+            phrase = self._reasons.later_phrase if at else self._reasons.first_phrase
+            phrases = list(map(phrase, coded.dictionary.to_numpy().tolist()))
             pieces.append(pa.array(phrases, pa.string()).take(coded.indices))
         texts = pc.binary_join_element_wise(*pieces, "")
         return texts.take(pa.array(refused.cumsum() - 1, mask=~refused))

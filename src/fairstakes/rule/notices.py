@@ -6,7 +6,7 @@ place from the end. So the largest rank is the worst reason, ties go to the earl
 pick the same reasons by taking maxima.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 
 import numpy as np
@@ -18,6 +18,7 @@ MOST_REASONS = 4
 SEPARATOR = "; "
 # Points lost are capped at this many units, which keeps every rank exact in a float.
 MOST_UNITS = 1e10
+_MOST_KEPT = 2**16
 
 
 def wordings(name: str, term: Term) -> list[str]:
@@ -65,7 +66,9 @@ class Reasons:
             self.places[name] = np.array([distinct[text] for text in texts], dtype=float)
             mark = "fixed, " if term.fixed else ""
             self.openings += [f"{text} ({mark}points lost: " for text in distinct]
-        self._phrase = lru_cache(maxsize=2**16)(self._written)
+        # Far fewer reasons occur than rows, so each is spelt once.
+        self.first_phrase = lru_cache(_MOST_KEPT)(self._first_phrase)
+        self.later_phrase = lru_cache(_MOST_KEPT)(self._later_phrase)
 
     def ranks(self, lost: Floats, places: Floats) -> Floats:
         units = np.floor(lost * 10.0**self.decimals + 0.5)
@@ -74,18 +77,16 @@ class Reasons:
 
     def worst(self, earned: Floats, cells: Mapping[str, Ints], rows: Ints) -> Floats:
         """The ranks of these rows' worst reasons, (reasons, rows), worst first."""
-        places = np.array([self.places[name][cells[name][rows]] for name in self.terms])
+        places = np.array([self.places[name].take(cells[name].take(rows)) for name in self.terms])
         ranks = self.ranks(self._averages - earned.take(rows, axis=1)[self._positions], places)
         return np.sort(ranks, axis=0)[: -self.most - 1 : -1]
 
-    def phrases(self, ranks: Iterable[float], *, first: bool) -> list[str]:
-        """The text of each reason, with the separator that joins it to the one before."""
-        if first:
-            # Someone above average on everything can still be refused. Their weakest feature is the reason.
-            return list(map(self._phrase, ranks))
-        return [SEPARATOR + self._phrase(rank) if rank >= len(self.openings) else "" for rank in ranks]
+    def _later_phrase(self, rank: float) -> str:
+        """A reason after the first, with its separator. It is left out unless points were lost."""
+        return SEPARATOR + self._first_phrase(rank) if rank >= len(self.openings) else ""
 
-    def _written(self, rank: float) -> str:
+    def _first_phrase(self, rank: float) -> str:
+        """The worst reason. Someone above average on everything can still be refused, and is told their weakest."""
         units, place = divmod(int(rank), len(self.openings))
         return f"{self.openings[place]}{max(units, 0) / 10**self.decimals:.{self.decimals}f})"
 
