@@ -119,6 +119,21 @@ def integer_cost(rule, levers, now):
     return solved.fun if solved.success else np.inf
 
 
+def listed_cost(rule, levers, now):
+    """The least cost where there are no causes, from every choice of candidates that no other beats."""
+    gains = costs = np.zeros(1)
+    for name in _ordinary(levers, now):
+        term, lever = rule.features[name], levers[name]
+        tried = _candidates(term, lever, now[name], grid=80)
+        efforts = (tried - now[name]) / lever.standard_deviation
+        gains = np.add.outer(gains, _points(term, tried) - _points(term, now[name])).ravel()
+        costs = np.add.outer(costs, efforts**2 / (2 * (lever.inverse_cost or 1))).ravel()
+        order = np.argsort(-gains)
+        order = order[costs[order] <= np.minimum.accumulate(costs[order])]
+        gains, costs = gains[order], costs[order]
+    return costs[gains > _need(rule, now) + 1e-9].min(initial=np.inf)
+
+
 def _direct_efforts(levers, moves):
     return {
         name: move

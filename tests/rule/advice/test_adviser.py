@@ -71,14 +71,25 @@ def test_a_scorecards_cost_is_the_integer_programs(shape):
     np.testing.assert_allclose(costs, oracles, rtol=1e-4, atol=1e-5)
 
 
-@pytest.mark.parametrize("shape", [{"binned": 4, "linear": 2}, {"linear": 4, "steps": True}])
-def test_linear_terms_with_clips_and_steps_cost_no_more_than_on_a_fine_grid(shape):
-    costs, oracles = costs_and_oracles(cases.integer_cost, 5, 2, clips=True, **shape)
-    assert (costs <= 1.001 * oracles).all()
+@pytest.mark.parametrize("seed", range(20, 26))
+@pytest.mark.parametrize("shape", [{"binned": 4, "linear": 2}, {"linear": 3}])
+def test_linear_terms_with_clips_and_steps_cost_no_more_than_on_a_fine_grid(shape, seed):
+    costs, oracles = costs_and_oracles(cases.listed_cost, 25, seed, clips=True, steps=True, **shape)
+    assert (costs <= 1.005 * oracles).all()
 
 
-def test_with_causes_a_scorecards_cost_is_near_the_integer_programs():
-    costs, oracles = costs_and_oracles(cases.integer_cost_with_causes, 9, 0, binned=5, bins=5, causes=0.5)
+@pytest.mark.parametrize("seed", range(6))
+def test_a_plan_does_not_depend_on_who_else_is_advised(seed):
+    rule, levers, values = random_case(seed)
+    adviser = Adviser(rule, levers)
+    few = adviser.plans({name: column[:30] for name, column in values.items()})
+    np.testing.assert_allclose(few.needed, adviser.plans(values).needed[:, : len(few.rows)], rtol=1e-6)
+
+
+# With the second seed, the fixed feature has a cause.
+@pytest.mark.parametrize("seed", [0, 7])
+def test_with_causes_a_scorecards_cost_is_near_the_integer_programs(seed):
+    costs, oracles = costs_and_oracles(cases.integer_cost_with_causes, 7, seed, binned=6, causes=0.4)
     assert np.array_equal(np.isinf(costs), np.isinf(oracles))
     ratios = costs[np.isfinite(costs)] / oracles[np.isfinite(costs)]
     assert ratios.min() > 0.999
@@ -98,6 +109,12 @@ def test_a_score_on_the_cut_off_is_a_refusal_and_a_value_on_a_cut_is_below_it():
     assert advised(card, {"a": {"step": 0.1}}, 5.0, a=0.1) == {"a": 0.7}
     assert advised(card, {"a": {}}, 0.0, a=0.3) == {"a": 0.300001}
     assert advised(card, {"a": {}}, 6.0, a=0.3) is None
+
+
+@pytest.mark.parametrize("best", range(1, 21))
+def test_a_bin_of_one_whole_number_can_be_reached(best):
+    card = {"a": Binned(value="a", cuts=[best - 1, best], points=[0, 9, 0])}
+    assert advised(card, {"a": {"step": 1, "standard_deviation": 3}}, 5.0, a=0) == {"a": best}
 
 
 def test_a_plan_never_lands_on_a_code():

@@ -25,6 +25,8 @@ from fairstakes.rule.terms import Binned, Categorical, Linear
 
 # In each round, steps of at least so many standard deviations are kept whole.
 _COARSE = (np.inf, 0.3, 0.02, 0.0)
+# The steps that are tried on either side of a fractional move: more where they cover much of the range.
+_WINDOW, _WIDE_WINDOW = 3, 12
 _ROUNDS_WITH_CAUSES, _TRIES_WITH_FIXED_EFFECTS = 3, 2
 # People are taken in batches of about this many pieces, which keeps memory flat.
 _BATCH_PIECES = 2**18
@@ -71,6 +73,10 @@ class Adviser:
             1e-11 * size + np.abs(scales.slope * np.where(scales.stepped, 2e-5, 0.51) * scales.unit).sum()
         )
         steps = np.where(scales.stepped & ~self._prices.fixed, scales.unit / scales.deviation, -1)[:, 0]
+        counts = ((scales.highest - scales.lowest) / scales.unit)[:, 0]
+        self._windows = np.where(
+            (counts > _WINDOW) & (counts < 4 * _WIDE_WINDOW), _WIDE_WINDOW, _WINDOW
+        ).tolist()
         # For each round, the linear terms that are on whole steps.
         rounds = (frozenset(at for at in self._lines if steps[at] >= least) for least in _COARSE)
         self._rounds = list(dict.fromkeys(rounds))
@@ -151,8 +157,11 @@ class Adviser:
 
     def _linear_pieces(self, whole: frozenset[int], moves: Floats, room: Room) -> list[Pieces]:
         pieces, deviations = [], self._scales.deviation
-        if terms := {at: term for at, term in self._lines.items() if at in whole}:
-            pieces.append(Lines(terms, deviations).steps_near(moves, room))
+        for window in sorted({self._windows[at] for at in whole}):
+            terms = {
+                at: term for at, term in self._lines.items() if at in whole and self._windows[at] == window
+            }
+            pieces.append(Lines(terms, deviations).steps_near(moves, room, window))
         if terms := {at: term for at, term in self._lines.items() if at not in whole}:
             pieces.append(Lines(terms, deviations).pieces(room, self._prices.linked))
         return pieces

@@ -99,7 +99,7 @@ def _list_plans(
             kept = np.flatnonzero(
                 (excess <= slack[people]) & (cost <= known_cost[people]) & (gain >= at_least[people])
             )
-            if menu.flat and len(kept) > 3 * len(need):
+            if menu.flat:
                 owners = people[kept]
                 share = np.minimum(gain[kept] / np.maximum(need, 1e-100)[owners], 1)
                 kept = kept[_undominated(owners, share, cost[kept] / known_cost[owners])]

@@ -14,7 +14,7 @@ from fairstakes.rule.advice.pieces import Pieces
 # For each menu, the piece chosen of each feature, (features, plans).
 Choices = list[Ints]
 
-_PRICE_ROUNDS = 10
+_PRICE_ROUNDS = 8
 # The points needed are never priced above this, or costs would be lost in the rounding of their worth.
 _DEAREST = 1e7
 
@@ -52,7 +52,9 @@ class Menu:
         return costs - self._least - price * gains, gains
 
     def best_at(self, price: Floats) -> Ints:
-        return self.at(price)[0].argmin(axis=1)
+        """Each feature's best piece. Of two as good, the one that gains more."""
+        values, gains = self.at(price)
+        return np.where(values == values.min(axis=1, keepdims=True), gains, -np.inf).argmax(axis=1)
 
     def most(self, is_open: Bools) -> Floats:
         """The most that each feature can gain."""
@@ -77,14 +79,12 @@ def price_points(menus: Sequence[Menu], need: Floats) -> tuple[Floats, list[Choi
     price = np.zeros(len(need))
     for rounds in range(_PRICE_ROUNDS):
         cost, gain, span = (enough - short).clip(0)
-        earlier, price = price, cost / np.maximum(gain, cost * need / _DEAREST + 1e-100)
+        price = cost / np.maximum(gain, cost * need / _DEAREST + 1e-100)
         if not menus[-1].flat and rounds % 2:
             # Sloped pieces gain in proportion to the price, so interpolating the gains is faster.
             price = np.where(
                 span > 0, short[2] + span * ((need - short[1]) / (gain + 1e-100)).clip(0, 1), price
             )
-        if (np.abs(price - earlier) <= 0.02 * price).mean() > 0.95:
-            break
         plan = np.array([*_plan_at(menus, price), price])
         short, enough = np.where(plan[1] >= need, [short, plan], [plan, enough])
     ample = [

@@ -14,9 +14,6 @@ from fairstakes.rule.advice.box_qp import Box
 from fairstakes.rule.advice.room import Room
 from fairstakes.rule.terms import Binned, Linear
 
-# The whole steps that are tried on either side of a fractional move.
-_WINDOW = 4
-
 
 @dataclass(frozen=True, eq=False)
 class Pieces:
@@ -48,9 +45,8 @@ class Bins:
 
     def pieces(self, room: Room, earned: Floats) -> Pieces:
         features, rows = self._features, np.arange(len(self._features))[:, None]
-        at_cuts = room.last_move_to(self._cuts, features)
+        at_cuts, past_cuts = room.moves_around(self._cuts, features)
         above = self._cuts < room.now[features, None]
-        past_cuts = at_cuts + (room.scales.unit / room.scales.deviation)[features, None]
         # Staying put is in a person's own bin, however the cuts were rounded.
         np.minimum(past_cuts, 0, out=past_cuts, where=above)
         np.maximum(at_cuts, 0, out=at_cuts, where=~above)
@@ -91,11 +87,11 @@ class Lines:
         box = Box(*(np.concatenate(part, axis=1) for part in (lowest, highest, slopes, intercepts)))
         return _within_reach(self._features, box, room, flat=False)
 
-    def steps_near(self, moves: Floats, room: Room) -> Pieces:
-        """Staying put, and the whole steps nearest to these moves."""
+    def steps_near(self, moves: Floats, room: Room, window: int) -> Pieces:
+        """Staying put, and so many whole steps on either side of these moves."""
         features, (low, high, slope) = self._features, self._clipped(room)
         step = room.scales.unit[features, None] / self._deviation
-        tried = (np.rint(moves[features, None] / step) + np.arange(-_WINDOW, _WINDOW + 1)[:, None]) * step
+        tried = (np.rint(moves[features, None] / step) + np.arange(-window, window + 1)[:, None]) * step
         gains = slope * (np.clip(tried, low, high) - np.clip(0, low, high))
         # The ends of the reach are whole steps too, but for rounding.
         box = Box(tried - 1e-9 * step, tried + 1e-9 * step, np.zeros(1), gains)

@@ -79,13 +79,13 @@ class Room:
         low, high = np.maximum(low, self.limits[0]), np.minimum(high, self.limits[1])
         return np.where(self.ordinary, low, 1.0), np.where(self.ordinary, high, -1.0)
 
-    def last_move_to(self, limits: Floats, features: Sequence[int]) -> Floats:
-        """The highest move that ends at or below each limit, (features, limits, people)."""
+    def moves_around(self, limits: Floats, features: Sequence[int]) -> tuple[Floats, Floats]:
+        """The last move that ends at or below each limit, and the first past it: (features, limits, people)."""
         origin, now = self.origin[features, None], self.now[features, None]
         unit, deviation = self.scales.unit[features, None], self.scales.deviation[features, None]
         steps = np.floor((limits - origin) / unit + _NEARLY)
-        moves: Floats = steps * (unit / deviation) + (origin - now) / deviation
-        return moves
+        # All moves to one value must be rounded alike, or a bin that holds just that value would seem empty.
+        return (origin + steps * unit - now) / deviation, (origin + (steps + 1) * unit - now) / deviation
 
     def moves(self, values: Floats) -> Floats:
         moves: Floats = (values - self.now) / self.scales.deviation
