@@ -1,5 +1,6 @@
 """The stored files are never regenerated: they stand for what users have on disk."""
 
+import json
 import re
 from pathlib import Path
 
@@ -33,3 +34,36 @@ def test_a_format_1_rule_names_the_same_features_as_reasons():
     ]
     # A loss that rounds to 0.000 is no longer a reason, and losses that round alike go in the features' order.
     assert np.mean(same) > 0.97
+
+
+def format_1_with(folder, **features):
+    content = json.loads((STORED / "format-1" / "rule.json").read_bytes())
+    (folder / "rule.json").write_text(json.dumps(content | {"id": None, "cut_off": 0, "features": features}))
+    return fs.load_rule(folder / "rule.json")
+
+
+def test_a_format_1_rule_decides_each_row_on_its_own(tmp_path):
+    rule = format_1_with(tmp_path, over={"value": "balance > credit_limit", "points": [-1], "means": [0.5]})
+    frame = pd.DataFrame(
+        {"balance": ["900", "pending", "pending"], "credit_limit": ["1000", "pending", "pending"]}
+    )
+    assert rule.score(frame).decision.tolist() == ["approve", "not scored", "not scored"]
+    assert rule.score(frame[:1]).decision.tolist() == ["approve"]
+
+
+def test_a_format_1_rule_keeps_its_reach_its_fills_and_its_open_lists(tmp_path):
+    rule = format_1_with(
+        tmp_path,
+        years={"points": [2], "means": [10], "clip": [-1e3, 25], "fill": 30, "reach": 20},
+        job={"categories": ["a", "b"], "points": [1, 4], "means": [0.25, 0.5], "fill": 0},
+    )
+    with pytest.warns(UserWarning, match="1 of the rows scored had a label for job"):
+        found = rule.score(pd.DataFrame({"years": [-11, -10, 999, None], "job": ["a", "b", "c", None]}))
+    np.testing.assert_array_equal(found.score, [np.nan, -40 + 1.75, 30 - 2.25, 40 - 2.25])
+    assert rule.promise.targets == {"reduce_by": 0.3}
+
+
+def test_a_format_1_rule_refuses_a_wholly_blank_column():
+    frame = pd.read_csv(STORED / "format-1" / "simulated.csv").assign(savings=None)
+    with pytest.raises(fs.DataError, match=r"savings \(100% of rows\)"):
+        fs.load_rule(STORED / "format-1" / "rule.json").score(frame)
