@@ -143,6 +143,11 @@ def test_a_mistake_is_found_on_opening(value, message):
         read(TABLE[:0], value)
 
 
+def test_a_column_may_have_the_name_of_a_keyword():
+    frame = pa.table({name: [1] for name in ("use", "interval", "map", "if", "date", "limit")})
+    assert read(frame, " + ".join(frame.column_names)) == [6]
+
+
 def test_long_and_deep_expressions_are_computed():
     frame = pa.table({f"x{n}": [n] for n in range(96)})
     assert read(frame, " + ".join(frame.column_names)) == [96 * 95 / 2]

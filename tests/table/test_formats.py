@@ -133,9 +133,10 @@ def test_row_names_as_r_writes_them_are_passed_over(tmp_path, text):
     assert "row names" in opened(path).parts[0].description
 
 
-def test_unquoted_thousands_are_not_taken_for_row_names(tmp_path):
+@pytest.mark.parametrize("rows", ["1,5,100\n2,6,200\n", "1,Li, Ann\n2,Ng, Bo\n", "1,0,5\n"])
+def test_an_unquoted_comma_is_not_taken_for_row_names(tmp_path, rows):
     with pytest.raises(DataError, match="Quote values"):
-        read(written(tmp_path, "id,income\n1,5,100\n2,6,200\n"), "income")
+        read(written(tmp_path, f"id,x\n{rows}"), "id")
 
 
 def test_columns_that_nothing_asks_for_do_no_harm(tmp_path):

@@ -141,7 +141,7 @@ class Binding:
         if not limits and (cause in (NOT_A_NUMBER, NOT_A_DATE) or view.reading == "other date"):
             return np.zeros_like(rows)
         if limits and (words := set.intersection(*limits)):
-            return rows & ~np.asarray(pc.is_in(cells.as_keys(column, self._missing), pa.array(words)))
+            rows = rows & ~np.asarray(pc.is_in(cells.as_keys(column, self._missing), pa.array(words)))
         return rows
 
     def _as_operands(self, values: Mapping[View, Any], size: int) -> dict[str, pa.Array]:

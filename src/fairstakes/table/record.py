@@ -149,7 +149,9 @@ def _plain_numbers(reader: NumberReader) -> Callable[[Any], float | None]:
                 raise _NotPlainError
         elif value is None:
             return None
-        elif not (isinstance(value, float) or (isinstance(value, int | np.integer) and abs(value) < 2**63)):
+        elif not (
+            isinstance(value, float) or (isinstance(value, int | np.integer) and abs(int(value)) < 2**63)
+        ):
             raise _NotPlainError
         found = float(value)
         return found if math.isfinite(found) and found not in reader.codes else None

@@ -6,17 +6,14 @@ translation, never the user's text.
 
 import decimal
 import re
-import sys
-import threading
 from functools import lru_cache
-from typing import Any, ClassVar
+from typing import Any
 
 from sqlglot import exp
-from sqlglot.dialects.duckdb import DuckDB
 from sqlglot.errors import SqlglotError
-from sqlglot.parsers.duckdb import DuckDBParser
 
 from fairstakes.errors import InputError
+from fairstakes.table.expressions.sqlglot_trees import sqlglot_trees
 from fairstakes.table.expressions.tree import CASTS, FUNCTIONS, SYNONYMS, Node, call, literal
 
 MAX_LENGTH = 20_000
@@ -39,17 +36,6 @@ _NAMED = {
 _TYPE_NAMES = {"VARCHAR": "TEXT", "TIMESTAMPNTZ": "TIMESTAMP", "DATETIME": "TIMESTAMP"}
 _EXACT = decimal.Context(prec=60, traps=[])
 _FOLDED = {"+": _EXACT.add, "-": _EXACT.subtract, "*": _EXACT.multiply}
-_STACK = threading.Lock()
-
-
-class _Parser(DuckDBParser):
-    """Leaves each function under the name that was written, except those with a syntax of their own."""
-
-    FUNCTIONS: ClassVar[dict[str, Any]] = {}
-    FUNCTION_PARSERS: ClassVar[dict[str, Any]] = {
-        name: DuckDBParser.FUNCTION_PARSERS[name]
-        for name in ("CAST", "TRY_CAST", "EXTRACT", "POSITION", "SUBSTRING", "TRIM")
-    }
 
 
 @lru_cache(maxsize=1024)
@@ -59,10 +45,10 @@ def parse(text: str, setting: str) -> Node:
         raise InputError(f"{setting}: an expression may have {MAX_LENGTH:,} characters at most. Shorten it.")
     cause = "it must be one value, with no clauses"
     try:
-        trees = _parsed(text)
-    except RecursionError:
-        raise _too_deep(setting) from None
+        trees = sqlglot_trees(text, MAX_DEPTH)
     except SqlglotError as error:
+        if isinstance(error.__context__, RecursionError):
+            raise _too_deep(setting) from None
         places = getattr(error, "errors", None)
         cause = f"it goes wrong at {places[0]['highlight']!r}" if places else "a quote is not closed"
     else:
@@ -72,19 +58,6 @@ def parse(text: str, setting: str) -> Node:
         f"{setting}: {text[:200]!r} is neither a column nor a SQL expression: {cause}. "
         "In an expression, write 'text' in single quotes and a \"column name\" in double ones."
     )
-
-
-def _parsed(text: str) -> list[Any]:
-    dialect = DuckDB()
-    with _STACK:
-        limit = sys.getrecursionlimit()
-        # sqlglot goes about thirty calls deeper for each bracket.
-        sys.setrecursionlimit(limit + 40 * MAX_DEPTH)
-        try:
-            trees = _Parser(dialect=dialect).parse(dialect.tokenize(text), text)
-        finally:
-            sys.setrecursionlimit(limit)
-    return [tree for tree in trees if tree is not None and not isinstance(tree, exp.Semicolon)]
 
 
 class _Translator:
@@ -132,8 +105,8 @@ class _Translator:
                     applied("cast", tree.this)._replace(value="BOOLEAN"),
                     literal(tree.expression.this),
                 )
-            case "if":
-                return applied("case", tree.this, parts["true"], parts.get("false") or exp.Null())
+            case "anonymous" if tree.name.lower() == "if" and len(tree.expressions) == 3:
+                return applied("case", *tree.expressions)
             case "case" if parts.get("ifs"):
                 arms = []
                 for arm in parts["ifs"]:

@@ -5,13 +5,11 @@ reads status as a label, and `applied >= '2026-01-01'` reads applied as a date. 
 in `closed - opened`, the columns' settled types do. Where those are unknown, each row's own cells do.
 """
 
-import re
 from collections.abc import Callable, Sequence
-from decimal import Decimal
 
 from fairstakes.table.cells import looks_blank
-from fairstakes.table.dates import LOOKS_LIKE_DAY, LOOKS_LIKE_MONTH
-from fairstakes.table.expressions.conversions import ExpressionError, as_number, converted
+from fairstakes.table.expressions.conversions import ExpressionError, converted
+from fairstakes.table.expressions.inference import LITERAL_TYPES, Inference
 from fairstakes.table.expressions.tree import (
     CASTS,
     EQUALITIES,
@@ -30,16 +28,13 @@ from fairstakes.table.labels import fold
 
 _IGNORING_CASE = ("like", "contains", "starts_with", "ends_with")
 _MOST_STEPS = 30_000
-_LITERALS = {str: "text", Decimal: "number", bool: "flag"}
-_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d([T ]\d.*)?")
-_DAY_OF_ANY_KIND = re.compile(r"\s*\d\d?[-/]\d\d?[-/]\d\d\s*")
 
 
 class Typer:
-    """Types one expression. `holds` gives a column's settled type, and is asked only where that matters."""
+    """Types one expression. `holds` gives a column's settled type."""
 
     def __init__(self, holds: Callable[[str], str], keep: Sequence[str] = ()) -> None:
-        self._holds, self._keep, self._steps = holds, keep, 0
+        self._infer, self._keep, self._steps = Inference(holds), keep, 0
         # For each column, the words that the expression expects beside numbers; None if it copes with any.
         self.expected: dict[str, set[str] | None] = {}
         # Columns that each row must fill with numbers alone, or with dates alone.
@@ -56,7 +51,7 @@ class Typer:
         if self._steps > _MOST_STEPS:
             raise ExpressionError("nests too many comparisons of columns. Simplify it")
         if op == "literal":
-            return node._replace(type=_LITERALS.get(type(node.value)) or hint or "number")
+            return node._replace(type=LITERAL_TYPES.get(type(node.value)) or hint or "number")
         if op == "column":
             reading = hint if hint in ("number", "flag", "date") else "text"
             return self._column(node, reading, None if reading == "text" else set())
@@ -72,7 +67,7 @@ class Typer:
         if op in ("+", "-"):
             return self._sum(node)
         if branches(node):
-            shared = self._shared(branches(node), hint or "text")
+            shared = self._infer.shared(branches(node), hint or "text")
             last = len(args) - 1
             takes = ["flag" if op == "case" and n % 2 == 0 and n < last else shared for n in range(last + 1)]
             return call(op, *map(self.typed, args, takes), gives=shared)
@@ -104,10 +99,10 @@ class Typer:
         *takes, gives = FUNCTIONS[node.op]
         arguments = []
         for argument, take in zip(node.args, takes + takes[-1:] * len(node.args), strict=False):
-            take = "interval" if self._result(argument) == "interval" and take != "text" else take
+            take = "interval" if self._infer.result(argument) == "interval" and take != "text" else take
             typed = self.typed(argument, take)
             arguments.append(call("lower", typed, gives="text") if node.op in _IGNORING_CASE else typed)
-        return call(node.op, *arguments, gives=self._result(node) or gives)
+        return call(node.op, *arguments, gives=self._infer.result(node) or gives)
 
     def _sum(self, node: Node) -> Node:
         def build(*takes: str) -> Node:
@@ -120,19 +115,8 @@ class Typer:
             span = call("to_days", span, gives="interval") if span.type == "whole" else span
             return call(f"date {node.op}", date, span, gives="date")
 
-        takes = self._terms(node)
+        takes = self._infer.terms(node)
         return self._by_row(node, lambda kind: build(kind, kind)) if "unknown" in takes else build(*takes)
-
-    def _terms(self, node: Node) -> tuple[str, str]:
-        """The types of the two sides of a sum or a difference: numbers, unless a date is in play."""
-        left, right = (self._shared((term,), None, compared=True) for term in node.args)
-        if "interval" in (left, right):
-            return "interval" if left == "interval" else "date", "interval" if right == "interval" else "date"
-        if node.op == "+" and "date" in (left, right):
-            return ("date", "whole") if left == "date" else ("whole", "date")
-        if "date" in (left, right):
-            return ("date", "date") if right in ("date", "unknown", "text") else ("date", "whole")
-        return (left, right) if node.op == "-" and left == right == "unknown" else ("number", "number")
 
     def _comparison(self, node: Node) -> Node:
         def build(kind: str) -> Node:
@@ -145,30 +129,12 @@ class Typer:
         sides, equality = node.args, node.op in EQUALITIES
         simple = equality and all(side.op in ("column", "literal") for side in sides)
         words = [text for side in sides if (text := text_of(side)) is not None]
-        shared = self._shared(sides, None, compared=True)
+        shared = self._infer.shared(sides, None, compared=True)
         if words and shared != "date":
-            shared = self._beside_words(sides, words, shared, equality=equality, simple=simple)
+            shared = self._infer.beside_words(sides, words, shared, equality=equality, simple=simple)
         if shared == "text" and simple and words and sum(side.op == "column" for side in sides) == 1:
             return self._one_of(node)
         return self._by_row(node, build) if shared == "unknown" else build(shared)
-
-    def _beside_words(
-        self, sides: tuple[Node, ...], words: list[str], shared: str, *, equality: bool, simple: bool
-    ) -> str:
-        """The type of a comparison in which some sides are written in quotes."""
-        others = tuple(side for side in sides if text_of(side) is None)
-        if any(self._result(leaf) == "text" for leaf in leaves(others)):
-            return shared
-        dated = all(re.match(LOOKS_LIKE_MONTH, word) or _DAY_OF_ANY_KIND.fullmatch(word) for word in words)
-        numeric = all(as_number(word) is not None for word in words)
-        if equality:
-            if dated and self._shared(others, None) == "date":
-                return "date"
-            return "text" if simple and not numeric and shared == "number" else shared
-        held = self._shared(others, None)
-        if dated or held == "date":
-            return "date"
-        return "number" if numeric or held == "number" or re.fullmatch(r"[\d.,]+", words[0]) else shared
 
     def _one_of(self, node: Node) -> Node:
         """A column against written labels, which are labels even if they look like blanks."""
@@ -201,45 +167,6 @@ class Typer:
         otherwise = build("text") if equality else literal(None, as_numbers.type)
         arms = filled("number"), as_numbers, filled("other date"), as_dates, otherwise
         return call("case", *arms, gives=as_numbers.type)
-
-    def _shared(self, nodes: tuple[Node, ...], hint: str | None, *, compared: bool = False) -> str:
-        """The one type that these expressions share."""
-        parts = leaves(nodes)
-        results = list(map(self._result, parts))
-        found = set(results) - {None}
-        texts = [text for part in parts if (text := text_of(part)) is not None]
-        computed = results.count("text") > len(texts)
-        # Elsewhere than in a comparison, a text that looks like a date may be meant as a label.
-        beside_column = not computed and any(part.op == "column" for part in parts)
-        if any(
-            re.match(LOOKS_LIKE_DAY, text) if compared else beside_column and _ISO_DAY.fullmatch(text)
-            for text in texts
-        ):
-            found.add("date")
-        if hint == "date" and found <= {"text"} and not computed:
-            return hint
-        if not found and hint:
-            return hint
-        found = found or {self._holds(part.value) for part in parts if part.op == "column"}
-        found = {"number" if kind in ("mixed", "boolean") else kind for kind in found}
-        return next(
-            (kind for kind in ("date", "number", "flag", "interval", "text") if kind in found), "unknown"
-        )
-
-    def _result(self, node: Node) -> str | None:
-        """The type of an expression, unless it is that of a column or of the expression's branches."""
-        if node.op == "literal":
-            return _LITERALS.get(type(node.value))
-        if node.op == "column" or branches(node):
-            return None
-        if node.op in ("cast", "try_cast"):
-            return CASTS[node.value.partition("(")[0]]
-        if node.op in ("+", "-"):
-            takes = self._terms(node)
-            return "date" if takes.count("date") == 1 else "interval" if "interval" in takes else "number"
-        if node.op in ("*", "/", "negate") and "interval" in map(self._result, node.args):
-            return "interval"
-        return FUNCTIONS[node.op][-1] if node.op in FUNCTIONS else "flag"
 
 
 def _as_other_dates(node: Node, names: list[str]) -> Node:

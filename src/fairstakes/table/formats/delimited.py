@@ -17,7 +17,13 @@ import pyarrow.csv as arrow_csv
 from fairstakes.errors import DataError, InputError
 from fairstakes.table.formats import footnotes
 from fairstakes.table.formats.packing import Packed
-from fairstakes.table.formats.text_layout import SEPARATORS, fitted_names, separator, split_rows
+from fairstakes.table.formats.text_layout import (
+    SEPARATORS,
+    fitted_names,
+    has_row_names,
+    separator,
+    split_rows,
+)
 from fairstakes.table.grid import HEAD_ROWS, holds, records
 from fairstakes.table.header import HEADER_ROWS, Wanted, find_header
 from fairstakes.table.request import Source
@@ -45,13 +51,12 @@ class Delimited:
         rows = list(islice(self._rows(lines, 0), HEADER_ROWS + HEAD_ROWS))
         self._check_decoded(rows, 1, ())
         names, self._above, self._header = find_header(self.name, rows, wanted, source.columns)
-        quoted = all(line.startswith('"') for line in lines[self._above : self._above + 5])
         rows = rows[self._above : len(rows) - footnotes.at_foot(rows, len(names))[0]]
         rows = [row for row in rows if any(map(str.strip, row))]
-        self.names, has_row_names = fitted_names(
-            names, rows, commas_may_group=self._separator == "," and not quoted
-        )
-        self._header += ", with row names before its first column" * has_row_names
+        self.names = fitted_names(names, rows)
+        if has_row_names(len(self.names), rows, lines[self._above :][: min(len(rows), 5)], self._separator):
+            self.names = ["", *self.names]
+            self._header += ", with row names before its first column"
         self._head = self._columns([row for row in rows if len(row) == len(self.names)])
         self.written = frozenset(range(len(self.names)))
         self.usual_mark = {",": ".", " ": ".", ";": ","}.get(self._separator)

@@ -34,19 +34,25 @@ def separator(lines: list[str], wanted: Wanted) -> str:
     return max(marks, key=merit) if len(marks) > 1 else marks[0]
 
 
-def fitted_names(
-    names: list[str], rows: list[list[str]], *, commas_may_group: bool
-) -> tuple[list[str], bool]:
-    """A name for each column of the rows, and whether the first holds row names, as R writes them."""
-    width = len(names)
-    usual = Counter(map(len, rows)).most_common(1)[0][0] if rows else width
-    # A separator at the end of the header alone, or of each row alone, adds no column.
-    if not filled(names[usual:]) and not any(filled(row[width:]) for row in rows):
-        return [*names, *[""] * usual][:usual], False
-    if any(len(row) != width + 1 for row in rows) or len({row[0] for row in rows}) < len(rows):
-        return names, False
-    # An unquoted 1,200 in every row also makes the rows one longer.
-    pairs = ((f"{row[n]},{row[n + 1]}" for row in rows) for n in range(commas_may_group * width))
-    if any(all(map(_SPLIT_NUMBER.fullmatch, cells)) for cells in pairs):
-        return names, False
-    return ["", *names], True
+def fitted_names(names: list[str], rows: list[list[str]]) -> list[str]:
+    """The header's names, less or plus a blank one where a separator ends the header alone or each row alone."""
+    usual = Counter(map(len, rows)).most_common(1)[0][0] if rows else len(names)
+    if not filled(names[usual:]) and not any(filled(row[len(names) :]) for row in rows):
+        return [*names, *[""] * usual][:usual]
+    return names
+
+
+def has_row_names(width: int, rows: list[list[str]], lines: list[str], separator: str) -> bool:
+    """Whether each row starts with a name of its own that the header has no place for, as R writes them."""
+    if not rows or any(len(row) != width + 1 for row in rows) or len({row[0] for row in rows}) < len(rows):
+        return False
+    if all(line.startswith('"') for line in lines):
+        return True
+    if separator != ",":
+        return len(rows) > 1
+    # An unquoted 1,200 or "Smith, Ann" in every row also makes the rows one longer.
+    pairs = ((f"{row[n]},{row[n + 1]}" for row in rows) for n in range(width))
+    split = any(", " in line for line in lines) or any(
+        all(map(_SPLIT_NUMBER.fullmatch, cells)) for cells in pairs
+    )
+    return len(rows) > 1 and not split and all(row[0].isdecimal() for row in rows)
