@@ -179,7 +179,7 @@ MESSY_FIELDS = [
 
 @pytest.mark.parametrize("has_types", [True, False])
 @pytest.mark.parametrize("kinds", MESSY_FIELDS, ids=range(3))
-@pytest.mark.parametrize("seed", [0])
+@pytest.mark.parametrize("seed", [3])
 def test_a_messy_row_reads_alike_alone_in_any_batch_and_as_a_record(kinds, has_types, seed):
     generator = random.Random(seed)
     records = [{name: generator.choice(CELLS) for name in "abc"} for _ in range(60)]

@@ -1,6 +1,7 @@
 """Tables in memory: pandas, Polars and Arrow frames, and a single record. Only the columns asked for are converted."""
 
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -85,7 +86,7 @@ def from_objects(cells: Sequence[Any]) -> pa.Array:
 
 
 def _is_number(cell: Any) -> bool:
-    return isinstance(cell, int | float | np.integer | np.floating) and not isinstance(cell, bool)
+    return isinstance(cell, int | float | Decimal | np.integer | np.floating) and not isinstance(cell, bool)
 
 
 def _spelt(cell: Any) -> str | None:
