@@ -119,6 +119,11 @@ def ratio(numerator: Floats, denominator: Floats) -> Floats:
     return quotient
 
 
+def reciprocal(values: Floats) -> Floats:
+    """1/values, and 0 for 0: a constant feature is standardised to nothing."""
+    return np.divide(1, values, out=np.zeros(np.shape(values)), where=values != 0)
+
+
 def unwrapped(values: Any) -> Any:
     """The values as a NumPy or a pandas object, with missing ones still missing."""
     if isinstance(values, np.ma.MaskedArray):

@@ -128,7 +128,7 @@ class Feature(Section):
 
 
 class Fairness(Section):
-    objective: Objective = "accuracy"
+    objective: Objective = "likelihood"
     discrepancy: Literal["l1", "squared_l2", "asymmetric"] = "l1"
     privileged: OneOrMore[Text] | None = None
     close: Annotated[OneOrMore[Disparity], Field(min_length=1)] = ["incentives", "approvals"]

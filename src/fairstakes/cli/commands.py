@@ -51,6 +51,7 @@ app.command(epilog="Example: fairstakes init loans.csv --outcome repaid --favour
     init.init
 )
 app.command(epilog="Example: fairstakes run study.toml --data 'exports/*.parquet' --out results")(run.run)
+app.command(epilog="Example: fairstakes audit study.toml")(run.audit)
 app.command(epilog="Example: fairstakes score out/rule.json new.csv --out decisions.csv")(score.score)
 app.command(epilog="Example: fairstakes monitor out/rule.json next_quarter.csv --out q2")(monitor.monitor)
 app.command(epilog="Example: fairstakes export out/rule.json rule.sql --dialect postgres")(score.export)

@@ -8,7 +8,9 @@ from fairstakes.arrays import Bools, Floats, Ints
 from fairstakes.drafting.association import auc_of_scores
 from fairstakes.drafting.proposals import Proposal
 from fairstakes.drafting.toml_text import percent, some_of
-from fairstakes.solvers.logistic import logistic_terms, minimise_logistic
+from fairstakes.estimate.design import Design
+from fairstakes.estimate.regression import derivatives
+from fairstakes.solvers.logistic import log_loss, minimise_loss
 
 # Nothing known of an applicant beforehand predicts a loan this well.
 TOO_GOOD = 0.975
@@ -96,8 +98,9 @@ class _JointModel:
         terms = self._terms_of(columns)
         if logistic:
             design = np.vstack([np.ones(len(self._good)), self._fitted[terms]])
-            loss = partial(logistic_terms, design, self._good, design[0])
-            slopes = minimise_logistic(loss, np.zeros(len(design)), ridge=1e-3, last_step=0.1)[0][1:]
+            loss = partial(derivatives, Design.plain(design), log_loss, self._good, design[0])
+            start, ridges = np.zeros(len(design)), 1e-3 * (np.arange(len(design)) > 0)
+            slopes = minimise_loss(loss, start, ridges=ridges, last_step=0.1)[0][1:]
         else:
             slopes = np.linalg.solve(self._gram[np.ix_(terms, terms)], self._moments[terms])
         return auc_of_scores(slopes @ self._judged[terms], self._judged_good)

@@ -12,7 +12,7 @@ from fairstakes.drafting.column_labels import Labels
 from fairstakes.drafting.special_codes import find_codes
 from fairstakes.drafting.toml_text import Section, comment, setting, some_of
 from fairstakes.errors import DataError, InputError
-from fairstakes.fitting.plan import check_size
+from fairstakes.estimate.limits import check_size
 from fairstakes.settings import Groups
 from fairstakes.table.labels import fold
 from fairstakes.traits import words_of

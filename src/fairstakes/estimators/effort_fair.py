@@ -1,4 +1,4 @@
-"""The effort-fair rule as a scikit-learn classifier, on the same fit as a study."""
+"""The fairer rule as a scikit-learn classifier, chosen just as a study chooses it."""
 
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
@@ -7,20 +7,32 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fairstakes.arrays import Floats, as_floats
-from fairstakes.effort.features import feature_position, sign_limits
+from fairstakes.arrays import Floats, as_floats, unwrapped
+from fairstakes.assess.assessment import Assessor
+from fairstakes.assess.assumptions import Assumptions, Learning, check_causes
+from fairstakes.assess.decisions import approval_ratio
+from fairstakes.assess.pairs import Pairs, measure_named
+from fairstakes.choose.choosing import Choice, choose
+from fairstakes.choose.request import TARGETS, Request
 from fairstakes.errors import InputError
+from fairstakes.estimate.coordinates import Coordinates
+from fairstakes.estimate.limits import check_size
+from fairstakes.estimate.population import Grouping, Population
+from fairstakes.estimate.rows import Rows
+from fairstakes.estimate.variables import variables_of
+from fairstakes.estimators.feature_settings import feature_settings
 from fairstakes.estimators.linear import BinaryLinearClassifier
-from fairstakes.fitting.estimate import Population
-from fairstakes.fitting.fit import comparable_groups, fit
-from fairstakes.fitting.plan import Assumptions, Target, check_size, measure_named
-from fairstakes.fitting.rows import Rows
-from fairstakes.groups import as_groups, as_labels
+from fairstakes.groups import as_groups, as_labels, plain_label
+from fairstakes.rule.points import points_table
+from fairstakes.rule.terms import Linear
+from fairstakes.schema import validated
+from fairstakes.settings import Fairness, RuleForm
 from fairstakes.table.hashing import row_keys
 
 Feature = str | int
 _MISSES = {
-    "chance": "The groups' gap cannot be told from chance, so the unconstrained rule is kept.",
+    "chance": "The groups' disparities cannot be told from chance, so the unconstrained rule is kept.",
+    "blocked": "No fairer rule is within the budget and the protections, so the unconstrained rule is kept.",
     "thin": "The data is too thin to promise the target. The nearest rule is chosen, and it may predict far "
     "worse. For a cheaper one, ask for less, ask by max_drop, or pass confidence=False.",
     "unreachable": "No rule on the frontier reaches the target. The nearest is chosen.",
@@ -28,51 +40,111 @@ _MISSES = {
 
 
 class EffortFairClassifier(BinaryLinearClassifier):
-    """A linear rule that pushes every group about equally towards desirable effort.
+    """A linear rule or a scorecard that closes gaps in incentives and approvals, and harms no group.
 
     Groups are needed to fit, never to predict. Features are named by position, or by a data frame's columns.
+    Each parameter means what it does in a study file.
 
     Parameters
     ----------
-    max_drop, reduce_by, tolerance : the target; at most one. With none, the fairest rule within 0.01 of AUC.
-    confidence : one-sided, that the target holds in the population. `False` takes the sample at face value.
-    objective : "accuracy", "welfare" or "prediction_error".
-    discrepancy, privileged : "l1", "squared_l2", or "asymmetric" with the privileged group.
-    desirability : a score for each feature, in order or by name; 1 by default.
-    cost : per squared standard deviation: a number, one for each feature, or either of those by group.
-    fixed : the features that take no direct effort.
-    caused_by : each feature's causes, as a list to estimate their weights or as a mapping to give them.
-    signs : "+" or "-" for each feature whose coefficient, towards the favourable label, is limited.
-    shrinkage, components : how peers learn; ridge regression at 0.25 by default.
-    approval_rate : the share approved; by default that of favourable outcomes.
-    pos_label : the favourable label. It may be left out only for 0/1, ±1 and booleans.
-    min_group_size : smaller groups are scored but not compared.
-    random_state : seeds the resampling.
+    form : {"linear", "scorecard"}
+        A scorecard has whole points for bins of each feature, and scores blanks apart.
+    max_drop : float, optional
+        The AUC to spend on fairness. With no target, 0.01.
+    reduce_by, tolerance : float, optional
+        In its place, a target for the incentive gap in every split: a share to cut it by, or a limit.
+    approval_ratio : float, optional
+        A target for the lowest group's approval rate over the highest, alone or with one for the gap.
+    confidence : float or False
+        One-sided, that the target holds in the population. `False` takes the sample at face value.
+    close : list of {"incentives", "approvals"}, optional
+        What `max_drop` is spent on; both by default.
+    protect : list of {"approvals", "effort", "distance", "signs"}, optional
+        What may not get worse; all four by default.
+    crossed : bool
+        Whether several sensitive columns are crossed into one set of groups, or are a split each.
+    objective : {"likelihood", "accuracy", "welfare", "prediction_error"}
+        The last three are the effort paper's own: a linear rule, incentives only, and no protections.
+    discrepancy : {"l1", "squared_l2", "asymmetric"}
+        How two groups' efforts are compared.
+    privileged : label, optional
+        For "asymmetric", the privileged group; with several splits, a list with one for each.
+    desirability : array-like or mapping, optional
+        How much effort on each feature counts; 1 by default.
+    cost : float, array-like or mapping
+        Per squared standard deviation: a number, one for each feature, or either of those by group.
+    fixed : list
+        The features that take no direct effort.
+    caused_by : mapping, optional
+        Each feature's causes, as a list to estimate their weights or as a mapping to give them.
+    signs : mapping, optional
+        "+" or "-" for each feature whose effect, towards the favourable label, is limited.
+    better, bins, shape, special : optional
+        The study's keys of those names: one value for every feature, or a mapping by feature.
+    shrinkage, components : optional
+        How peers learn; ridge regression at 0.25 by default.
+    approval_rate : float, optional
+        The share approved; by default that of favourable outcomes.
+    pos_label : label, optional
+        The favourable label. It may be left out only for 0/1, ±1 and booleans.
+    min_group_size : int
+        Groups with fewer rows are scored but not compared.
+    random_state : int
+        Seeds the resampling.
 
     Attributes
     ----------
-    rule_ : the rule per standard deviation, higher scores being favourable.
-    coef_, intercept_, classes_ : as in scikit-learn's linear classifiers, with the cut-off in the intercept.
-    target_met_, gap_, gap_at_most_ : whether the target was met, the gap at equal strength, its upper limit.
-    frontier_ : the `Frontier` of the fitted game.
-    small_groups_ : the groups that were not compared.
+    rule_ : numpy.ndarray
+        The rule per standard deviation, higher being favourable. For a scorecard, its linear fit.
+    coef_, intercept_, classes_ : numpy.ndarray
+        As in scikit-learn's linear classifiers, with the cut-off in the intercept. A scorecard has no `coef_`.
+    points_ : pandas.DataFrame
+        The points table.
+    target_met_ : bool
+        Whether the target was met.
+    gap_, gap_at_most_, approval_ratio_ : float
+        In the worst split: the incentive gap at equal strength, its upper limit, and the approval ratio.
+    frontier_ : Frontier
+        The effort paper's frontier for the fitted game.
+    small_groups_ : list
+        The groups that were not compared.
+
+    Examples
+    --------
+    >>> import numpy as np, fairstakes as fs
+    >>> rng = np.random.default_rng(0)
+    >>> sex = rng.choice(["female", "male"], 8000)
+    >>> X = rng.normal(size=(8000, 3)) + np.outer(sex == "male", [0.6, 0, 0])
+    >>> y = rng.logistic(size=8000) < X.sum(axis=1)
+    >>> model = fs.EffortFairClassifier(form="scorecard", approval_ratio=0.8).fit(X, y, sensitive_features=sex)
+    >>> model.target_met_, model.approval_ratio_ > 0.8
+    (True, True)
     """
 
     def __init__(
         self,
         *,
+        form: str = "linear",
         max_drop: float | None = None,
         reduce_by: float | None = None,
         tolerance: float | None = None,
+        approval_ratio: float | None = None,
         confidence: float = 0.95,
-        objective: str = "accuracy",
+        close: Sequence[str] | None = None,
+        protect: Sequence[str] | None = None,
+        crossed: bool = True,
+        objective: str = "likelihood",
         discrepancy: str = "l1",
-        privileged: Hashable | None = None,
+        privileged: Any = None,
         desirability: ArrayLike | Mapping[Feature, float] | None = None,
         cost: ArrayLike | Mapping[Hashable, ArrayLike] = 1.0,
         fixed: Sequence[Feature] = (),
         caused_by: Mapping[Feature, Sequence[Feature] | Mapping[Feature, float]] | None = None,
         signs: Mapping[Feature, str] | None = None,
+        better: Any = None,
+        bins: Any = None,
+        shape: Any = None,
+        special: Any = None,
         shrinkage: float | None = None,
         components: int | Literal["all"] | None = None,
         approval_rate: float | None = None,
@@ -80,11 +152,13 @@ class EffortFairClassifier(BinaryLinearClassifier):
         min_group_size: int = 30,
         random_state: int = 0,
     ) -> None:
+        self.form, self.objective, self.confidence = form, objective, confidence
         self.max_drop, self.reduce_by, self.tolerance = max_drop, reduce_by, tolerance
-        self.confidence, self.objective = confidence, objective
+        self.approval_ratio, self.close, self.protect, self.crossed = approval_ratio, close, protect, crossed
         self.discrepancy, self.privileged = discrepancy, privileged
         self.desirability, self.cost, self.fixed = desirability, cost, fixed
         self.caused_by, self.signs = caused_by, signs
+        self.better, self.bins, self.shape, self.special = better, bins, shape, special
         self.shrinkage, self.components = shrinkage, components
         self.approval_rate, self.pos_label = approval_rate, pos_label
         self.min_group_size, self.random_state = min_group_size, random_state
@@ -97,91 +171,166 @@ class EffortFairClassifier(BinaryLinearClassifier):
         *,
         sensitive_features: Any = None,
     ) -> Self:
+        """Choose the rule. Nothing is held out.
+
+        Parameters
+        ----------
+        X
+            Numeric features. A scorecard allows NaN for a blank.
+        y
+            The outcome, with two labels.
+        sample_weight
+            A row of weight 3 counts as three in every point estimate, and as one draw in the confidence limits.
+        sensitive_features
+            Each row's group: one column of labels, or several.
+
+        Returns
+        -------
+        self
+
+        Warns
+        -----
+        UserWarning
+            If the target is missed, the disparities are within chance, or a group is too small to compare.
+        """
         features, labels, weights = self._validate_fit(X, y, sensitive_features, sample_weight)
-        target = Target.of(self.max_drop, self.reduce_by, self.tolerance, self.confidence)
+        request, outcome = self._request(), as_labels(labels, self.pos_label)
+        check_size(features.shape[1], 2)
+        if np.ptp(outcome.favourable[weights > 0].astype(int)) == 0:
+            raise InputError("sample_weight leaves only one class in y. A rule is learnt from both.")
+        population = self._population(features, outcome.favourable.astype(float), weights, sensitive_features)
+        sample, grouping = population.sample, population.grouping
+        if request.is_the_papers and len(grouping.splits) > 1:
+            raise InputError(
+                f"objective={self.objective!r} is the paper's own problem, which has one split. Pass crossed=True."
+            )
+        cells: Any = sample.cell_names
+        settings = feature_settings(
+            self.get_params(), sample.columns, list(dict.fromkeys(label for cell in cells for label in cell))
+        )
+        check_causes(settings)
+        variables = variables_of(settings, sample, blanks_apart=self.form != "linear")
+        coordinates = (Coordinates.of_paper if request.is_the_papers else Coordinates.whitened)(
+            variables, sample
+        )
+        learning = Learning(self.shrinkage, self.components)
+        assumptions = Assumptions.of(
+            settings,
+            coordinates,
+            population,
+            learning,
+            lambda label, _: np.array([label in map(repr, cell) for cell in cells]),
+        )
+        several = len(grouping.splits) > 1 and self.privileged is not None
+        if len(
+            privileged := list(self.privileged) if several else [self.privileged] * len(grouping.splits)
+        ) != len(grouping.splits):
+            raise InputError(f"privileged must list one group for each of the {len(grouping.splits)} splits.")
+        pairs = Pairs(grouping, [measure_named(self.discrepancy, each) for each in privileged])
+        assessor = Assessor(
+            population, coordinates, assumptions, pairs, request.target.confidence, int(self.random_state)
+        )
+        self._keep(
+            choose(request, assessor, variables, None, lambda _: None),
+            1 if outcome.classes[1] == self.classes_[1] else -1,
+        )
+        return self
+
+    @property
+    def points_(self) -> Any:
+        return points_table(self._rule)
+
+    def _request(self) -> Request:
         if self.approval_rate is not None and not 0 < as_floats(self.approval_rate, "approval_rate", ()) < 1:
             raise InputError(f"approval_rate is {self.approval_rate}, but must lie between 0 and 1.")
         if not isinstance(seed := self.random_state, int | np.integer) or seed < 0:
             raise InputError(f"random_state is {seed!r}, but must be a whole number, 0 or more.")
-        outcome, groups = as_labels(labels, self.pos_label), as_groups(sensitive_features)
-        check_size(features.shape[1], 2)
-        check_size(1, len(groups.names))
-        if np.ptp(outcome.favourable[weights > 0].astype(int)) == 0:
-            raise InputError("sample_weight leaves only one class in y. A rule is learnt from both.")
-        keys, shares = row_keys(int(seed), 0, 0, len(weights)), np.ones(len(weights))
-        rows = Rows(
-            features.T, outcome.favourable.astype(float), weights, shares, keys, groups.codes, groups.names
-        )
-        population = Population.of(rows if weights.all() else rows[weights > 0])
-        compared = comparable_groups(population, self.min_group_size)
-        fitted = fit(
-            population,
-            self._assumptions(groups.names, compared),
-            target,
-            objective=self.objective,
-            measure=measure_named(self.discrepancy, self.privileged),
-            approval_rate=self.approval_rate,
-            seed=int(seed),
+        if self.form == "adjusted" or "welfare" in (self.close or ()):
+            raise InputError('form="adjusted" and close=["welfare"] need more columns than X. Use a Study.')
+        keys = (*TARGETS, "confidence", "close", "protect", "objective")
+        given = {key: plain_label(value) for key in keys if (value := getattr(self, key, None)) is not None}
+        return Request(
+            validated(Fairness, given), validated(RuleForm, {"form": self.form}), self.approval_rate
         )
 
-        choice, chosen = fitted.choice, fitted.choice.chosen
-        self.frontier_, self.rule_, self.target_met_ = fitted.frontier, chosen.rule, choice.target_met
-        self.gap_, self.gap_at_most_ = chosen.gap, chosen.gap_high if target.confidence else None
-        self.small_groups_ = [name for name in groups.names if name not in compared]
-        scores, points = chosen.rule @ fitted.standardised, fitted.points(chosen.rule)
-        cut_off = fitted.cut_off(scores)
-        sign = 1 if outcome.classes[1] == self.classes_[1] else -1
-        self.intercept_ = np.array([-sign * (cut_off + points @ fitted.model.units.mean)])
-        self.coef_ = sign * points[None, :]
+    def _population(
+        self, features: Floats, outcome: Floats, weights: Floats, sensitive_features: Any
+    ) -> Population:
+        groups, table = as_groups(sensitive_features), unwrapped(sensitive_features)
+        apart = not self.crossed and table.ndim == 2 and table.shape[1] > 1
+        cells: Any = groups.names if apart else tuple((name,) for name in groups.names)
+        splits = (
+            [str(name) for name in getattr(table, "columns", range(table.shape[1]))]
+            if apart
+            else ["sensitive_features"]
+        )
+        check_size(1, max(len(set(labels)) for labels in zip(*cells, strict=True)))
+        names = tuple(getattr(self, "feature_names_in_", [f"x{at}" for at in range(features.shape[1])]))
+        keys = row_keys(int(self.random_state), 0, 0, len(weights))
+        rows = Rows(
+            np.ascontiguousarray(features.T),
+            outcome,
+            weights,
+            np.ones(len(weights)),
+            keys,
+            groups.codes,
+            cells,
+            names,
+        )
+        rows = rows if weights.all() else rows[weights > 0]
+        return Population.of(
+            rows,
+            Grouping.of(splits, cells, rows.by_cell(rows.shares), [self.min_group_size] * len(splits)),
+            binary=True,
+        )
+
+    def _keep(self, choice: Choice, sign: int) -> None:
+        assessor, chosen = choice.judge.assessor, choice.chosen.assessment
+        assert assessor.basis
+        assert chosen.limits
+        splits = assessor.population.grouping.splits
+        self._rule, self._sign = (
+            assessor.basis.rule(np.asarray(chosen.entry.rule), chosen.entry.cut_off),
+            sign,
+        )
+        self.frontier_, self.rule_, self.target_met_ = (
+            choice.paper_frontier,
+            chosen.linear_fit,
+            choice.target_met,
+        )
+        self.gap_ = float(chosen.gaps[choice.judge.clear.headline].max())
+        self.gap_at_most_ = float(chosen.limits.high[0].max()) if assessor.confidence else None
+        self.approval_ratio_ = float(
+            np.min([approval_ratio(chosen.figures.rates, split) for split in splits])
+        )
+        self.small_groups_ = [name for split in splits for name in split.too_small]
+        terms = [
+            term for term in self._rule.features.values() if isinstance(term, Linear) and not term.special
+        ]
+        offset = self._rule.base - self._rule.cut_off
+        if self.form == "linear" and len(terms) == self.n_features_in_:
+            self.coef_ = sign * np.array([[term.slope for term in terms]])
+            offset -= sum(term.slope * term.centre for term in terms)
+        self.intercept_ = np.array([sign * offset])
 
         if self.small_groups_:
-            warnings.warn(f"The groups {self.small_groups_} are too small to compare.", stacklevel=2)
+            warnings.warn(f"The groups {self.small_groups_} are too small to compare.", stacklevel=3)
         if choice.reason in _MISSES:
-            warnings.warn(_MISSES[choice.reason], stacklevel=2)
-        if not scores.min() < cut_off < scores.max():
-            warnings.warn("The fitted rule gives everyone the same decision.", stacklevel=2)
-        return self
+            warnings.warn(_MISSES[choice.reason], stacklevel=3)
+        if np.ptp(chosen.figures.rates) == 0 and chosen.figures.rates[0] in (0, 1):
+            warnings.warn("The fitted rule gives everyone the same decision.", stacklevel=3)
 
-    def _assumptions(self, groups: tuple[Hashable, ...], compared: tuple[Hashable, ...]) -> Assumptions:
-        size = self.n_features_in_
-        names = tuple(getattr(self, "feature_names_in_", [f"x{at}" for at in range(size)]))
+    def _scores(self, features: Floats) -> Floats:
+        if hasattr(self, "coef_"):
+            return super()._scores(features)
+        scores = self._rule.scores(dict(zip(self._rule.features, features.T, strict=True)))
+        if np.isnan(scores).any():
+            raise InputError(
+                "X holds NaN in a feature that had none in fitting, so it has no points for a blank."
+            )
+        return self._sign * (scores - self._rule.cut_off)
 
-        def position(feature: Feature, setting: str) -> int:
-            return feature_position(feature, names, setting)
-
-        by_group = self.cost if isinstance(self.cost, Mapping) else dict.fromkeys(groups, self.cost)
-        if strangers := [name for name in by_group if name not in groups]:
-            raise InputError(f"cost names {strangers}, but the groups are {list(groups)}.")
-        costs = [by_group.get(name, 1.0) for name in compared]
-        edges = np.zeros((size, size))
-        for effect, causes in (self.caused_by or {}).items():
-            given = causes if isinstance(causes, Mapping) else dict.fromkeys(_several(causes), np.nan)
-            for cause, weight in given.items():
-                edges[position(cause, "caused_by"), position(effect, "caused_by")] = weight
-        return Assumptions(
-            features=names,
-            groups=compared,
-            desirability=_each(
-                1.0 if self.desirability is None else self.desirability, "desirability", names
-            ),
-            costs=np.stack([_each(cost, "cost", names) for cost in costs]),
-            fixed=np.isin(np.arange(size), [position(feature, "fixed") for feature in _several(self.fixed)]),
-            signs=sign_limits(self.signs or {}, names),
-            edges=edges,
-            shrinkage=self.shrinkage,
-            components=self.components,
-        )
-
-
-def _several(features: Feature | Sequence[Feature]) -> Sequence[Feature]:
-    return [features] if isinstance(features, str | int) else features
-
-
-def _each(values: Any, name: str, features: Sequence[str]) -> Floats:
-    """From one number, one for each feature, or a mapping or a Series, in which those left out are 1."""
-    each = np.ones(len(features))
-    if not hasattr(values, "items"):
-        return each * as_floats(values, name, each.shape if np.ndim(values) else ())
-    for feature, value in values.items():
-        each[feature_position(feature, features, name)] = as_floats(value, name, ())
-    return each
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.form == "scorecard"
+        return tags

@@ -28,30 +28,70 @@ class BinaryLinearClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
     intercept_: Floats
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """Each row's score. Above zero, the prediction is `classes_[1]`."""
-        check_is_fitted(self, "coef_")
+        """Each row's score.
+
+        Parameters
+        ----------
+        X
+            The features, with the columns that `fit` saw.
+
+        Returns
+        -------
+        numpy.ndarray
+            Above zero, the prediction is `classes_[1]`.
+        """
+        check_is_fitted(self, "intercept_")
         with _as_input_error():
-            features: Floats = validate_data(self, X, dtype=np.float64, reset=False)
-        scores: Floats = features @ self.coef_[0] + self.intercept_[0]
-        return scores
+            return self._scores(validate_data(self, X, reset=False, **self._accepted()))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """Each row's label, as the labels were given to `fit`."""
+        """Each row's decision.
+
+        Parameters
+        ----------
+        X
+            The features, with the columns that `fit` saw.
+
+        Returns
+        -------
+        numpy.ndarray
+            Labels, as they were given to `fit`.
+        """
         positive = self.decision_function(X) > 0
         return self.classes_[positive.astype(np.intp)]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The accuracy."""
+        """The accuracy.
+
+        Parameters
+        ----------
+        X, y
+            The features and the true labels.
+        sample_weight
+            Each row's weight.
+
+        Returns
+        -------
+        float
+        """
         check_aligned(X=X, y=y, sample_weight=sample_weight)
         return float(super().score(X, y, sample_weight))
+
+    def _scores(self, features: Floats) -> Floats:
+        scores: Floats = features @ self.coef_[0] + self.intercept_[0]
+        return scores
+
+    def _accepted(self) -> dict[str, Any]:
+        allow_nan = self.__sklearn_tags__().input_tags.allow_nan
+        return {"dtype": np.float64, "ensure_all_finite": "allow-nan" if allow_nan else True}
 
     def _validate_fit(
         self, X: ArrayLike, y: ArrayLike, sensitive_features: Any, sample_weight: ArrayLike | None
     ) -> tuple[Floats, NDArray[Any], Floats]:
         """Features, labels and weights as arrays, whose rows match the groups'. Sets `classes_`."""
         # A fit that fails must not leave the last fit's rule beside this one's labels.
-        if hasattr(self, "coef_"):
-            del self.coef_
+        for name in ("coef_", "intercept_"):
+            vars(self).pop(name, None)
         if (
             sensitive_features is None
             and sample_weight is not None
@@ -62,7 +102,7 @@ class BinaryLinearClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
             # scikit-learn would take a NaN in a list of text for the label "nan".
             as_groups(y, at_least=1, name="y")
         with _as_input_error():
-            features, labels = validate_data(self, X, y, dtype=np.float64)
+            features, labels = validate_data(self, X, y, **self._accepted())
             check_classification_targets(labels)
         check_aligned(X=X, y=y, sensitive_features=sensitive_features, sample_weight=sample_weight)
         self.classes_ = np.unique(labels)

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from fairstakes.arrays import Bools, Floats
 from fairstakes.errors import InputError
-from fairstakes.fitting.passes import in_threads
+from fairstakes.estimate.passes import in_threads
 from fairstakes.production.contents import RuleContents
 from fairstakes.production.deciding import Decided, decide_batch
 from fairstakes.production.inversion import Inverse

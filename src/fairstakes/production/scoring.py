@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairstakes.fitting.passes import in_threads
+from fairstakes.estimate.passes import in_threads
 from fairstakes.production.contents import RuleContents
 from fairstakes.production.deciding import DECISIONS, Decided, decide_batch
 from fairstakes.production.feed import Feed, Tally, tally

@@ -1,42 +1,68 @@
-"""A study: settings, and the run that takes a table to results."""
+"""A study: its settings, and the few steps that take a table to results."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
+from fairstakes.assess.assessment import Assessment
+from fairstakes.assess.baseline import assess_today
+from fairstakes.choose.choosing import choose, paper_game
+from fairstakes.choose.protections import protected_groups
+from fairstakes.choose.request import TARGETS
 from fairstakes.effort.game import Game
 from fairstakes.errors import InputError
-from fairstakes.fitting.estimate import summarise
-from fairstakes.fitting.fit import comparable_groups, fit
-from fairstakes.fitting.model import Model
-from fairstakes.fitting.plan import Assumptions, Target, check_acyclic, check_size, measure_named
-from fairstakes.schema import Reading, validated
+from fairstakes.findings.analysis import Analysis
+from fairstakes.findings.write_up import write_up
+from fairstakes.intake.census import Census, held_out_ids, take_census
+from fairstakes.intake.fields import open_study_table
+from fairstakes.intake.first_pass import Progress
+from fairstakes.intake.setting_up import assessor_of, todays_entry
+from fairstakes.report import document
+from fairstakes.schema import validated
 from fairstakes.settings import Settings, read_toml
-from fairstakes.study.intake.assumptions import assumptions_of, causal_edges, matrix_columns
-from fairstakes.study.intake.census import Census, Progress, take_census
-from fairstakes.study.intake.encoding import study_fields
-from fairstakes.study.intake.membership import UNKNOWN_NAME
-from fairstakes.study.reporting.scorecard import scorecard_points
-from fairstakes.study.reporting.write_up import write_up
-from fairstakes.study.results import Results
-from fairstakes.table.opening import Table, open_table
-from fairstakes.table.request import Field, Source
-
-_TARGETS = ("max_drop", "reduce_by", "tolerance")
+from fairstakes.study.coherence import coherent_request
+from fairstakes.study.results import AssessedRule, AuditResults, Results
+from fairstakes.study.shipping import Shipping
+from fairstakes.table.opening import Table
 
 
 def _quietly(_: str) -> None:
     pass
 
 
-def _without_none(content: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in content.items() if value is not None}
-
-
 class Study:
-    """The tables of a study file, as a mapping. `Study.load` reads them from the file itself."""
+    """A table of applicants, your assumptions about them, and the fairness that you want.
+
+    Parameters
+    ----------
+    settings
+        The tables of a study file, as a mapping. docs/study.md has every key.
+    path
+        The file that they came from, if any. Paths in the study count from its folder.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd, fairstakes as fs
+    >>> rng = np.random.default_rng(0)
+    >>> frame = pd.DataFrame({"sex": rng.choice(["female", "male"], 8000), "tenure": rng.normal(size=8000)})
+    >>> frame["savings"] = rng.normal(size=8000) + 0.5 * (frame.sex == "male")
+    >>> frame["repaid"] = rng.logistic(size=8000) < frame.savings + frame.tenure
+    >>> study = fs.Study(
+    ...     {
+    ...         "outcome": {"value": "repaid", "favourable": True},
+    ...         "groups": {"by": ["sex"]},
+    ...         "features": {"savings": {}, "tenure": {}},
+    ...     }
+    ... )
+    >>> results = study.run(frame)
+    >>> results.chosen.approval_ratio > results.unconstrained.approval_ratio
+    True
+    """
 
     def __init__(self, settings: Mapping[str, Any], path: str | PathLike[str] | None = None) -> None:
         if not isinstance(settings, Mapping):
@@ -44,17 +70,21 @@ class Study:
         self.path = None if path is None else Path(path)
         with self._naming_the_file():
             self.settings = validated(Settings, dict(settings))
-            fairness = self.settings.fairness
-            self._target = Target.of(
-                fairness.max_drop, fairness.reduce_by, fairness.tolerance, fairness.confidence
-            )
-            # Whatever can be refused without reading a row is refused now.
-            check_size(len(columns := matrix_columns(self.settings)), 2)
-            check_acyclic(causal_edges(self.settings), columns)
-            scorecard_points(self.settings)
+            self._request = coherent_request(self.settings)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
+        """Read a study file.
+
+        Parameters
+        ----------
+        path
+            A TOML file, such as `fairstakes init` writes.
+
+        Returns
+        -------
+        Study
+        """
         return cls(read_toml(Path(path)), path)
 
     def __repr__(self) -> str:
@@ -62,78 +92,153 @@ class Study:
 
     @property
     def title(self) -> str:
+        """What heads the report: the study's `title`, or else its file's name."""
         return self.settings.title or (self.path.stem if self.path else "Study")
 
-    def replace(self, **tables: Mapping[str, Any] | str | None) -> Self:
-        """A copy with these keys set, table by table. `None` removes a key or a table."""
+    def replace(self, **tables: Mapping[str, Any] | Sequence[Any] | None) -> Self:
+        """A copy with some keys set.
+
+        Parameters
+        ----------
+        **tables
+            For each table, the keys to set. `None` removes a key or a table, and a new target takes the old
+            one's place. A list of `groups` replaces the splits, and a mapping sets its keys in each of them.
+
+        Returns
+        -------
+        Study
+        """
         content = self.settings.model_dump(exclude_unset=True)
         for name, keys in tables.items():
-            if isinstance(keys, Mapping):
-                # One target takes the place of another.
-                targets = (
-                    _TARGETS if name == "fairness" and any(keys.get(t) is not None for t in _TARGETS) else ()
-                )
-                keys = _without_none({**(content.get(name) or {}), **dict.fromkeys(targets), **keys})
-            content[name] = keys
+            if not isinstance(keys, Mapping):
+                content[name] = keys
+                continue
+            if name == "fairness" and any(keys.get(target) is not None for target in TARGETS):
+                keys = dict.fromkeys(TARGETS) | dict(keys)
+            before = content.get(name) or {}
+            several = isinstance(before, list)
+            content[name] = (
+                [_without_none(each | keys) for each in before] if several else _without_none(before | keys)
+            )
         return type(self)(_without_none(content), self.path)
 
-    def game(self, frame: Any = None, *, client: Any = None) -> Game:
-        """Read the rows and fit the game, without choosing a rule."""
-        with self._naming_the_file(), ExitStack() as cleanup:
-            census = take_census(self.settings, self._open(frame), client, _quietly, cleanup)
-            assumptions = self._assumptions(census)
-            blocks = summarise(census.fitted, assumptions.groups, resampled=False)
-            return Model.of(blocks.estimate, assumptions).game()
-
     def run(self, frame: Any = None, *, client: Any = None, progress: Progress = _quietly) -> Results:
-        """Run on `data.path`, or on a pandas, Polars or Arrow frame. A Dask `client` shares out the files."""
+        """Assess today's rule, if there is one, and choose a fairer one.
+
+        Parameters
+        ----------
+        frame
+            A pandas, Polars or Arrow frame, in place of the study's `data.path`.
+        client
+            A Dask client, whose workers then share out the study's files.
+        progress
+            Called with a line of text at each step.
+
+        Returns
+        -------
+        Results
+        """
         settings = self.settings
-        with self._naming_the_file(), ExitStack() as cleanup:
-            if not settings.outcome.favourable and settings.decision.approval_rate is None:
-                raise InputError(
-                    "outcome: with no favourable label it is a number, and decision.approval_rate is then "
-                    "required. Add one of the two."
-                )
-            table = self._open(frame)
-            census = take_census(settings, table, client if frame is None else None, progress, cleanup)
-            assumptions = self._assumptions(census)
-            privileged = settings.fairness.privileged
-            name = privileged and census.names.one(privileged, "fairness.privileged", assumptions.groups)
-            progress("Fitting the game and choosing a rule")
-            fitted = fit(
-                census.fitted,
-                assumptions,
-                self._target,
-                objective=settings.fairness.objective,
-                measure=measure_named(settings.fairness.discrepancy, name or None),
-                approval_rate=settings.decision.approval_rate,
-                seed=settings.data.seed,
-            )
+        with self._reading(settings, frame, client, progress, needs="outcome") as (table, census):
+            assessor, variables = assessor_of(settings, census, as_in_the_paper=self._request.is_the_papers)
+            today = settings.scorecard and todays_entry(settings.scorecard, variables, census.fitted.sample)
+            choice = choose(self._request, assessor, variables, today, progress)
             progress("Measuring the rules")
-            inputs = (*table.paths, *([self.path] if self.path else []))
-            return write_up(
-                self.title, settings, table, census, fitted, tuple(path.resolve() for path in inputs)
+            judge, baseline = choice.judge, choice.baseline.assessment
+            analysis = Analysis(
+                settings,
+                table,
+                census,
+                variables,
+                judge.assessor,
+                judge.clear,
+                choice.protected,
+                choice.approval_rate,
+                baseline,
+                choice,
+            )
+            shipping = Shipping(analysis)
+            told = write_up(self.title, analysis, shipping.advice())
+            assert told.unconstrained
+            return Results(
+                document=told,
+                today=told.today and _assessed(shipping, baseline, told.today, told),
+                _inputs=self._inputs(table),
+                chosen=_assessed(shipping, choice.chosen.assessment, told.recommended, told, profiled=True),
+                unconstrained=_assessed(shipping, choice.unconstrained.assessment, told.unconstrained, told),
+                frontier=choice.paper_frontier,
+                _read_held_out=partial(held_out_ids, census.layout, table, census.cells),
             )
 
-    def _open(self, frame: Any) -> Table:
-        data = self.settings.data
-        if isinstance(frame, str | PathLike):
-            raise InputError(
-                "run takes a data frame. For another file, use study.replace(data={'path': ...})."
-            )
-        if frame is None and not data.path:
-            raise InputError("data.path is not given. Add it, or pass the data: --data FILE, or run(frame).")
-        folder = self.path.parent if self.path else Path()
-        paths = tuple(folder / Path(path).expanduser() for path in data.path)
-        source = Source(
-            paths if frame is None else frame, **data.model_dump(include=set(Reading.model_fields))
+    def audit(self, frame: Any = None, *, client: Any = None, progress: Progress = _quietly) -> AuditResults:
+        """Assess today's rule alone, on every row. It needs a [scorecard], and no [outcome].
+
+        Parameters
+        ----------
+        frame, client, progress
+            As for `run`.
+
+        Returns
+        -------
+        AuditResults
+        """
+        settings = self.settings.model_copy(
+            update={"data": self.settings.data.model_copy(update={"holdout": 0.0})}
         )
-        where = Field(data.where, "condition", "data.where") if data.where else None
-        return open_table(source, study_fields(self.settings), where=where)
+        with self._reading(settings, frame, client, progress, needs="scorecard") as (table, census):
+            assert settings.scorecard
+            progress("Assessing today's rule")
+            assessor, variables = assessor_of(settings, census, as_in_the_paper=False)
+            today = todays_entry(settings.scorecard, variables, census.fitted.sample)
+            assessor, baseline, clear, rate = assess_today(
+                assessor, variables, today, settings.decision.approval_rate
+            )
+            protected = protected_groups(census.fitted, assessor.pairs, clear)
+            analysis = Analysis(
+                settings, table, census, variables, assessor, clear, protected, rate, baseline, None
+            )
+            shipping = Shipping(analysis)
+            told = write_up(self.title, analysis, shipping.advice())
+            return AuditResults(
+                told, _assessed(shipping, baseline, told.baseline, told, profiled=True), self._inputs(table)
+            )
 
-    def _assumptions(self, census: Census) -> Assumptions:
-        compared = comparable_groups(census.fitted, self.settings.groups.min_size, UNKNOWN_NAME)
-        return assumptions_of(self.settings, compared, census.names)
+    def game(self, frame: Any = None, *, client: Any = None) -> Game:
+        """Fit the effort paper's game, between the groups of the first split, without choosing a rule.
+
+        Parameters
+        ----------
+        frame, client
+            As for `run`.
+
+        Returns
+        -------
+        Game
+        """
+        with self._reading(self.settings, frame, client, _quietly, needs="outcome") as (_, census):
+            return paper_game(*assessor_of(self.settings, census, as_in_the_paper=True))
+
+    @contextmanager
+    def _reading(
+        self, settings: Settings, frame: Any, client: Any, progress: Progress, needs: str
+    ) -> Iterator[tuple[Table, Census]]:
+        with self._naming_the_file(), ExitStack() as cleanup:
+            if not getattr(settings, needs):
+                why = (
+                    "to choose a rule. Add it, or audit today's rule"
+                    if needs == "outcome"
+                    else "for an audit. Add today's rule"
+                )
+                raise InputError(f"{needs}: is required {why}.")
+            if isinstance(frame, str | PathLike):
+                raise InputError(
+                    "A study takes a data frame. For another file, use study.replace(data={'path': ...})."
+                )
+            table = open_study_table(settings, frame, self.path.parent if self.path else Path())
+            yield table, take_census(settings, table, client if frame is None else None, progress, cleanup)
+
+    def _inputs(self, table: Table) -> tuple[Path, ...]:
+        return tuple(path.resolve() for path in (*table.paths, self.path) if path)
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:
@@ -143,3 +248,31 @@ class Study:
             if self.path is None:
                 raise
             raise type(error)(f"{self.path}: {error}") from None
+
+
+def _assessed(
+    shipping: Shipping,
+    assessment: Assessment,
+    figures: document.Rule,
+    told: document.Document,
+    *,
+    profiled: bool = False,
+) -> AssessedRule:
+    limits, rule = [split.gap_high for split in figures.splits], np.array(figures.coefficients)
+    rule.flags.writeable = False
+    return AssessedRule(
+        gap=figures.gap,
+        gap_at_most=None if None in limits else max(limit or 0.0 for limit in limits),
+        approval_ratio=figures.approval_ratio,
+        performance=figures.performance,
+        target_met=bool(figures.meets_target),
+        rule=rule,
+        tolerance=figures.gap if figures.tolerance is None else figures.tolerance,
+        saved_rule=shipping.saved(assessment, figures, told, profiled=profiled),
+        figures=figures,
+        _document=told,
+    )
+
+
+def _without_none(content: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in content.items() if value is not None}

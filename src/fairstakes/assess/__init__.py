@@ -1,0 +1,1 @@
+"""Any rule, and a population, to its figures: incentives, approvals, performance and their limits."""

@@ -1,0 +1,139 @@
+"""What may not get worse than under the baseline, in each split. A value above 0 is a harm."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from fairstakes.arrays import Bools, Floats, Ints, ratio
+from fairstakes.assess.assessment import Figures
+from fairstakes.assess.pairs import Clear, Pairs
+from fairstakes.choose.constraint import Constraint
+from fairstakes.choose.space import Linearisation
+from fairstakes.estimate.population import Population
+
+# A value this small is not called a harm: counted figures move by as much from one person to the next.
+SLACK = 0.005
+# Without this much room for each group's distance, several splits leave none for anything else.
+_DISTANCE_ALLOWED = 0.02
+# How far an approval ratio may fall where it is within chance, and where the group is not the lowest.
+_RATIO_WITHIN_CHANCE, _RATIO_ABOVE_LOWEST = 0.01, 0.02
+# A smaller group's figures are too noisy to hold, unless it is a fair part of everyone or clearly apart.
+_FEWEST_PEOPLE, _FAIR_PART = 100, 0.05
+
+
+@dataclass(frozen=True)
+class Harm:
+    protection: Literal["approvals", "effort", "distance"]
+    split: int
+    group: int
+    before: float
+    after: float
+
+
+@dataclass(frozen=True, eq=False)
+class Protection(Constraint):
+    name: ClassVar[Literal["approvals", "effort", "distance"]]
+    split: int
+    # The protected groups, as positions among the compared ones.
+    groups: Ints
+
+    @abstractmethod
+    def by_group(self, figures: Figures) -> Floats:
+        """The figure that is protected, for each of the groups."""
+
+    def harms(self, figures: Figures, baseline: Figures) -> Iterator[Harm]:
+        harmed = self.values(figures, baseline).reshape(len(self.groups), -1).max(axis=1) > SLACK
+        before, after = self.by_group(baseline), self.by_group(figures)
+        for at in np.flatnonzero(harmed):
+            yield Harm(self.name, self.split, int(self.groups[at]), float(before[at]), float(after[at]))
+
+
+@dataclass(frozen=True, eq=False)
+class Approvals(Protection):
+    """Each group's approval rate over every other's stays above a floor. There is a row for each ordered pair."""
+
+    name = "approvals"
+    # Which groups the baseline approves clearly less often than some other.
+    behind: Bools
+
+    def by_group(self, figures: Figures) -> Floats:
+        rates = figures.rates[self.groups]
+        return np.nan_to_num(ratio(rates, rates.max(keepdims=True)))
+
+    def values(self, figures: Figures, baseline: Figures) -> Floats:
+        rates = figures.rates[self.groups]
+        return (np.outer(self._floors(baseline), rates) - rates[:, None]).ravel() / self._unit(baseline)
+
+    def gradients(self, point: Linearisation, rows: Ints) -> Floats:
+        (lower, higher), baseline = np.divmod(rows, len(self.groups)), point.space.baseline
+        slopes = point.rate_gradients[self.groups]
+        return np.asarray(
+            (self._floors(baseline)[lower, None] * slopes[higher] - slopes[lower]) / self._unit(baseline)
+        )
+
+    def _floors(self, baseline: Figures) -> Floats:
+        ratios = self.by_group(baseline)
+        lowest = ratios.min() - _RATIO_WITHIN_CHANCE * (not self.behind.any())
+        return np.maximum(lowest, self.behind * (ratios - _RATIO_ABOVE_LOWEST))
+
+    def _unit(self, baseline: Figures) -> float:
+        return max(float(baseline.rates[self.groups].max()), 1e-12)
+
+
+class Effort(Protection):
+    """No group's worthwhile effort falls below what the worse-off group's was."""
+
+    name = "effort"
+
+    def by_group(self, figures: Figures) -> Floats:
+        return figures.worthwhile[self.groups]
+
+    def values(self, figures: Figures, baseline: Figures) -> Floats:
+        return (self.by_group(baseline).min() - self.by_group(figures)) / self._unit(baseline)
+
+    def gradients(self, point: Linearisation, rows: Ints) -> Floats:
+        space = point.space
+        return np.asarray(-(space.better @ space.effort_maps)[self.groups[rows]] / self._unit(space.baseline))
+
+    def _unit(self, baseline: Figures) -> float:
+        """The least effort in any direction, since worthwhile effort can itself be 0 or less."""
+        efforts = np.abs(baseline.desirable_efforts[self.groups]).sum(axis=1)
+        return max(float(efforts.min()), 0.01 * float(efforts.max()), 1e-12)
+
+
+class Distance(Protection):
+    """No group's refused members end further from approval, in effort."""
+
+    name = "distance"
+
+    def by_group(self, figures: Figures) -> Floats:
+        return figures.distances[self.groups]
+
+    def values(self, figures: Figures, baseline: Figures) -> Floats:
+        before, after = self.by_group(baseline), self.by_group(figures)
+        # A group that is refused under both rules, and had a way to approval, must keep one.
+        after = np.where(np.isnan(after) & (figures.rates[self.groups] < 1 - 1e-9), 100 * before, after)
+        growth = np.nan_to_num(ratio(after, before), nan=1.0)
+        return np.log(np.maximum(growth, 1e-9) / (1 + _DISTANCE_ALLOWED))
+
+    def gradients(self, point: Linearisation, rows: Ints) -> Floats:
+        return point.distance_gradients[self.groups[rows]]
+
+
+def protected_groups(population: Population, pairs: Pairs, clear: Clear) -> Bools:
+    """By compared group. A tiny group within chance of the others must not steer the rule."""
+    people = population.people[: population.grouping.compared]
+    protected: Bools = people >= min(_FEWEST_PEOPLE, _FAIR_PART * population.cell_people.sum())
+    protected[np.concatenate(pairs.groups)[clear.gaps]] = True
+    return protected | clear.approvals.any(axis=0) | clear.approvals.any(axis=1)
+
+
+def protections_of(population: Population, protected: Bools, clear: Clear) -> Iterator[Protection]:
+    for at, split in enumerate(population.grouping.splits):
+        if len(groups := np.array(split.compared)[protected[split.compared]]):
+            yield Approvals(at, groups, clear.approvals[groups].any(axis=1))
+            yield Effort(at, groups)
+            yield Distance(at, groups)

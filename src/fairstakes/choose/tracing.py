@@ -1,0 +1,116 @@
+"""The path of protected rules, from the most likely to the fairest.
+
+With a budget, the weight μ on the squared disparities rises from point to point. Squares take the cheap
+gains first, so one stubborn disparity blocks no other. With a stated target, μ is large and each targeted
+disparity's bound tightens in step.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fairstakes.arrays import Floats
+from fairstakes.choose.descent import HARD, Descent, Penalty
+from fairstakes.choose.disparities import Disparity
+from fairstakes.choose.protections import SLACK, Protection
+
+MOST_POINTS = 25
+_LARGEST_WEIGHT = 20.0
+# A rule this far from the unconstrained one, which has length 1, has lost about half its power to rank.
+_FURTHEST = 0.9
+_RETRIES = 2
+
+
+@dataclass(frozen=True)
+class Pressure:
+    """The weight μ, and the share of the baseline's at which each disparity stops counting."""
+
+    weight: float
+    aims: Floats
+
+
+@dataclass(frozen=True)
+class Traced:
+    rule: Floats
+    pressure: Pressure
+
+
+@dataclass
+class Tracer:
+    descent: Descent
+    disparities: Sequence[Disparity]
+    protections: Sequence[Protection]
+    # From a rule to its coefficients as they would ship, the constant first.
+    shipped: Callable[[Floats], Floats]
+    # By protection: how far inside its limit the sample must be, for the limit to hold on all the rows.
+    offsets: Mapping[Protection, Floats] = field(default_factory=dict)
+    # The same, for the smoothed figures against those that are counted.
+    _margins: dict[Protection, Floats] = field(default_factory=dict)
+
+    def spending(self, spacing: float) -> Iterator[Traced]:
+        """Rules about `spacing` apart, until the disparities can fall no further."""
+        aims = np.zeros(len(self.disparities))
+        traced = self._checked(self.descent.start, Pressure(1e-9, aims), spacing)
+        yield traced
+        weight, growth = spacing / 4, 1.0
+        for _ in range(MOST_POINTS * bool(self.disparities)):
+            last, traced = traced.rule, self._checked(traced.rule, Pressure(weight, aims), spacing)
+            moved, spent = (
+                self.descent.length(traced.rule - last),
+                self.descent.length(traced.rule - self.descent.start),
+            )
+            yield traced
+            if weight > _LARGEST_WEIGHT or spent > _FURTHEST:
+                return
+            growth = float(np.clip(growth * max(spacing, spent / 10) / max(moved, 1e-9), 0.1, 1.3))
+            weight *= np.exp(growth)
+
+    def reaching(self, needed: Floats, furthest: Floats) -> Iterator[Traced]:
+        """Rules whose disparities fall evenly to `needed`, and then on to `furthest`. Infinity sets no aim."""
+        rule = self.descent.start
+        for progress in np.linspace(0, 2, MOST_POINTS):
+            aims = np.array(
+                [
+                    np.interp(progress, [0, 1, 2], [1, *ends])
+                    for ends in np.minimum(np.c_[needed, furthest], 1)
+                ]
+            )
+            traced = self._checked(rule, Pressure(_LARGEST_WEIGHT / 4, aims), 0.02)
+            yield traced
+            if self.descent.length((rule := traced.rule) - self.descent.start) > _FURTHEST:
+                return
+
+    def settled(self, rule: Floats, pressure: Pressure, spacing: float) -> Floats:
+        penalties = [
+            Penalty(each, aim, pressure.weight)
+            for each, aim in zip(self.disparities, pressure.aims, strict=True)
+        ]
+        penalties += [Penalty(each, 1.0, HARD) for each in self.disparities]
+        for protection in self.protections:
+            penalties.append(
+                Penalty(
+                    protection, -self.offsets.get(protection, 0.0) - self._margins.get(protection, 0.0), HARD
+                )
+            )
+        return self.descent.settle(rule, penalties, spacing / 3)
+
+    def _checked(self, rule: Floats, pressure: Pressure, spacing: float) -> Traced:
+        """Smoothed rates drift from counted ones, so a protection that the count breaks is tightened."""
+        space = self.descent.space
+        self._margins = {each: 0.7 * margin for each, margin in self._margins.items()}
+        for _ in range(1 + _RETRIES):
+            rule = self.settled(rule, pressure, spacing)
+            counted, broken = space.counted(self.shipped(rule)[1:]), False
+            for protection in self.protections:
+                values = protection.values(counted, space.counted_baseline) + self.offsets.get(
+                    protection, 0.0
+                )
+                if values.max() > SLACK:
+                    self._margins[protection] = self._margins.get(protection, 0.0) + np.where(
+                        values > SLACK, np.minimum(values, 0.03), 0
+                    )
+                    broken = True
+            if not broken:
+                break
+        return Traced(rule, pressure)

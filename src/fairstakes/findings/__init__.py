@@ -1,0 +1,1 @@
+"""From assessed rules to the aggregates of `results.json`, none of which describes fewer than ten people."""

@@ -1,0 +1,77 @@
+"""All that a run or an audit worked out, before any of it is written up."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fairstakes.arrays import Bools
+from fairstakes.assess.assessment import Assessment, Assessor
+from fairstakes.assess.pairs import Clear
+from fairstakes.choose.choosing import Choice
+from fairstakes.estimate.population import Population, Split
+from fairstakes.estimate.variables import Variable
+from fairstakes.intake.census import Census
+from fairstakes.schema import SMALLEST_CELL
+from fairstakes.settings import Settings
+from fairstakes.table.opening import Table
+
+# With fewer held-out people in a compared group, its approval rate would say too little.
+_FEWEST_HELD_OUT = 50
+
+
+@dataclass(frozen=True)
+class Analysis:
+    settings: Settings
+    table: Table
+    census: Census
+    variables: list[Variable]
+    assessor: Assessor
+    clear: Clear
+    protected: Bools
+    approval_rate: float
+    baseline: Assessment
+    # None in an audit.
+    choice: Choice | None
+
+    @property
+    def recommended(self) -> Assessment:
+        return self.choice.chosen.assessment if self.choice else self.baseline
+
+    @cached_property
+    def references(self) -> list[int]:
+        """Each split's reference group: the one that the study names, or else the largest."""
+        grouping, weights, references = self.census.fitted.grouping, self.baseline.moments.weights, []
+        for split, groups, names in zip(
+            grouping.splits, self.settings.splits, self.census.names, strict=True
+        ):
+            among = grouping.names_in(split)
+            named = groups.reference and among.index(names.one(groups.reference, "groups.reference", among))
+            references.append(
+                split.compared[named if isinstance(named, int) else weights[split.compared].argmax()]
+            )
+        return references
+
+    def held_out_for(self, split: Split) -> Population | None:
+        """The held-out rows, if they are enough to count this split's decisions on."""
+        if not (held_out := self.census.held_out):
+            return None
+        people = held_out.people
+        enough = (
+            people[split.compared].min() >= _FEWEST_HELD_OUT and people[split.groups].min() >= SMALLEST_CELL
+        )
+        return held_out if enough else None
+
+
+def figure(value: float, *, people: float = np.inf) -> float | None:
+    """A number for the results, unless it is undefined or would describe too few people."""
+    return float(value) if np.isfinite(value) and people > SMALLEST_CELL - 0.5 else None
+
+
+def gains_and_losses(
+    gained: float, lost: float, heads: tuple[float, float]
+) -> tuple[float | None, float | None]:
+    """Their difference follows from the approval rates, so if either is of one to nine people, both are hidden."""
+    if any(1e-6 < count < SMALLEST_CELL - 0.5 for count in heads):
+        return None, None
+    return round(float(gained), 6) + 0.0, round(float(lost), 6) + 0.0

@@ -1,1 +1,0 @@
-"""From batches of rows to a game and a chosen rule."""

@@ -1,0 +1,1 @@
+"""From a table and its study to the rows, groups and assumptions that any rule is assessed on."""

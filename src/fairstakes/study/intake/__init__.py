@@ -1,1 +1,0 @@
-"""From a table and its study to the rows and assumptions that a fit takes."""

@@ -1,1 +1,0 @@
-"""From a finished fit to the figures and sentences of its results."""

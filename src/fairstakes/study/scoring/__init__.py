@@ -1,1 +1,0 @@
-"""The saved rule: making it, and deciding with it."""
