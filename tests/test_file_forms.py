@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import tomllib
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -13,7 +14,7 @@ import xlwt
 
 from fairstakes.drafting.draft import draft_study
 from fairstakes.errors import DataError
-from fairstakes.study.scoring.decisions import write_decisions
+from fairstakes.production.decision_file import write_decisions
 from fairstakes.study.study import Study
 
 
@@ -72,6 +73,21 @@ def xls(rows):
     return buffer.getvalue()
 
 
+def zipped(content):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr("loans.csv", content)
+    return buffer.getvalue()
+
+
+def stata():
+    buffer = io.BytesIO()
+    LOANS.astype({"used": "float32", "home": "category", "sex": "category"}).to_stata(
+        buffer, write_index=False
+    )
+    return buffer.getvalue()
+
+
 def commas(rows):
     return [[str(cell).replace(".", ",") for cell in row] for row in rows]
 
@@ -83,6 +99,10 @@ SAME = {
     "packed.csv.gz": lambda: gzip.compress(text()),
     "typed.parquet": LOANS.to_parquet,
     "titled.xlsx": lambda: xlsx([*TITLED[:20], [], *TITLED[20:]]),
+    "footed.zip": lambda: zipped(text([*ROWS, [], ["Total amount funded: 1200"]])),
+    "labelled.dta": stata,
+    "from_sas.csv": lambda: text(changed("trend", lambda cell: "." if cell == "" else cell)),
+    "from_r.csv": lambda: LOANS.to_csv(index_label=False, quoting=csv.QUOTE_NONNUMERIC).encode(),
     "old.xls": lambda: xls(ROWS),
     "german.csv": lambda: (
         text(commas(changed("income", lambda cell: f"{cell:_}")), delimiter=";")
@@ -188,7 +208,9 @@ def test_a_broken_file_gets_its_cause(tmp_path, clean, name):
     content, message, problem = BROKEN[name]
     study, rule, decisions = clean
     data = saved(tmp_path, name, content())
-    refusing = [lambda: init(tmp_path, [data]), lambda: run(study, path=data)]
+    refusing = [lambda: run(study, path=data)]
+    # A draft can do without a column whose name is used twice.
+    refusing += [lambda: init(tmp_path, [data])] if name != "twice.csv" else []
     if problem:
         found = score(rule, [data], tmp_path)
         assert problem in found["problem"].iloc[-1]
