@@ -67,3 +67,11 @@ def test_a_format_1_rule_refuses_a_wholly_blank_column():
     frame = pd.read_csv(STORED / "format-1" / "simulated.csv").assign(savings=None)
     with pytest.raises(fs.DataError, match=r"savings \(100% of rows\)"):
         fs.load_rule(STORED / "format-1" / "rule.json").score(frame)
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_a_stored_study_still_runs_and_gives_much_the_same_rule(folder):
+    again = fs.Study.load(folder / "study.toml").run().saved_rule.score(folder / "simulated.csv")
+    expected = pd.read_csv(folder / "decisions.csv")
+    assert again.score.corr(expected.score) > 0.98
+    assert (again.decision == expected.decision).mean() > 0.95

@@ -66,3 +66,8 @@ def test_someone_above_average_on_everything_still_gets_a_reason():
 def test_a_bin_points_towards_the_nearest_better_one():
     valley = Binned(value="x", cuts=[1, 2, 3, 4], points=[9, 3, 1, 4, 8])
     assert wordings("x", valley) == ["x", "x too high", "x too low", "x too low", "x too high", "x missing"]
+
+
+def test_a_flag_is_told_as_yes_or_no():
+    assert wordings("Owner", Linear(value="x", slope=2, flag=True))[0] == "Owner: no"
+    assert wordings("Bankrupt", Binned(value="x", cuts=[0.5], points=[9, 0], flag=True))[1] == "Bankrupt: yes"

@@ -34,6 +34,24 @@ class SavedRule(RuleContents):
     """A rule that is ready for use. It approves whoever scores above `cut_off`, and reads no group or outcome.
 
     `load_rule` opens one, and a study's results hold one as `saved_rule`.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd, fairstakes as fs
+    >>> rng = np.random.default_rng(0)
+    >>> frame = pd.DataFrame({"sex": rng.choice(["female", "male"], 2000), "years": rng.integers(0, 30, 2000)})
+    >>> frame["repaid"] = rng.logistic(size=2000) < (frame.years - 10) / 5
+    >>> tables = {"outcome": {"value": "repaid", "favourable": True}, "groups": {"by": ["sex"]}}
+    >>> rule = fs.Study(tables | {"features": {"years": {}}}).run(frame).saved_rule
+    >>> rule.score(pd.DataFrame({"years": [25, 2, -999]})).decision.tolist()
+    ['approve', 'refuse', 'not scored']
+    >>> rule.decide({"years": 2})["reasons"].startswith("years too low")
+    True
+    >>> rule.to_frame().bin.tolist()
+    ['base', 'per unit']
+    >>> import duckdb
+    >>> duckdb.from_df(frame).query("applicants", rule.to_sql()).columns
+    ['id', 'score', 'decision', 'reasons']
     """
 
     # A slot is not copied, compared or saved, so a changed copy of the rule never decides as the original.

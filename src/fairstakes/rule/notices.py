@@ -24,12 +24,16 @@ _MOST_KEPT = 2**16
 def wordings(name: str, term: Term) -> list[str]:
     """What to tell someone who loses points in each cell of a term."""
     label = term.label or name
+    by_direction = {1: ": no", -1: ": yes", 0: ""} if term.flag else {1: " too low", -1: " too high", 0: ""}
     if isinstance(term, Linear):
-        faults = [" too low" if term.slope > 0 else " too high" if term.slope < 0 else ""]
+        faults = [by_direction[int(np.sign(term.slope))]]
     elif isinstance(term, Binned):
-        faults = [_direction(term.points, at) for at in range(len(term.points))]
+        faults = [by_direction[_way_to_more(term.points, at)] for at in range(len(term.points))]
     else:
-        faults = [*(f" is {category}" for category in term.labels), ""]
+        faults = [
+            *(f" is {category}" for category in term.labels),
+            " is in a category that earns fewer points",
+        ]
     ordinary = [term.reason or label + fault for fault in faults]
     return [
         *ordinary,
@@ -38,13 +42,13 @@ def wordings(name: str, term: Term) -> list[str]:
     ]
 
 
-def _direction(points: list[float], at: int) -> str:
-    """Which way a bin lies from the nearest bin that earns more."""
+def _way_to_more(points: list[float], at: int) -> int:
+    """1 if the nearest bin that earns more is a higher one, -1 if it is a lower one, and 0 if there is none."""
     better = [other for other, earned in enumerate(points) if earned > points[at]]
     if not better:
-        return ""
+        return 0
     nearest = min(better, key=lambda other: (abs(other - at), -points[other]))
-    return " too low" if nearest > at else " too high"
+    return 1 if nearest > at else -1
 
 
 class Reasons:

@@ -32,6 +32,8 @@ class BaseTerm(Section):
     label: str | None = None
     reason: str | None = None
     fixed: bool = False
+    # Whether its values are just 0 and 1, which a notice calls no and yes.
+    flag: bool = False
     # Codes, never quantities, and the points of each.
     special: list[Finite] = []
     special_points: list[Finite] = []
