@@ -7,7 +7,7 @@ import re
 import pyarrow as pa
 
 # `ours | DuckDB's`, where they differ. N is a number, W a whole number, C a condition, T a text and D a date.
-_FORMS = {
+FORMS = {
     "N": [
         *("amount", "ratio", "0.35", "-2.5", "1000", "W", "W"),
         *("(N + N)", "(N - N)", "(N * N)", "(- N)", "abs(N)", "floor(N)", "ceil(N)", "sign(N)", "trunc(N)"),
@@ -29,6 +29,7 @@ _FORMS = {
         *("length(T)", "strpos(T, 'a')", "year(D)", "month(D)", "quarter(D)", "dayofweek(D)", "dayofyear(D)"),
         *("date_diff('day', D, D)", "date_diff('month', D, D)", "extract(day FROM D)", "(closed - opened)"),
         *("CAST(C AS INTEGER)", "CASE count WHEN 1 THEN W ELSE W END", "(W % 4)"),
+        "((count - age) // 4)",
         "(W // W) | ({0} // nullif({1}, 0))",
     ],
     "C": [
@@ -91,8 +92,8 @@ _FORMS = {
 _SLOT = re.compile(r"(?<![\w'])[NWCTD](?![\w'])")
 
 
-def expression(generator: random.Random, kind: str, depth: int) -> tuple[str, str]:
-    form = generator.choice([form for form in _FORMS[kind] if depth or not _SLOT.search(form)])
+def expression(generator: random.Random, kind: str, depth: int, form: str = "") -> tuple[str, str]:
+    form = form or generator.choice([form for form in FORMS[kind] if depth or not _SLOT.search(form)])
     ours, _, theirs = form.partition(" | ")
     parts = [expression(generator, slot, max(depth - 1, 0)) for slot in _SLOT.findall(ours)]
     template = _SLOT.sub("{}", ours)

@@ -170,6 +170,7 @@ CELLS = [
     *(900, 0, -999, 2**70, 0.35, 1.234, 7.0, float("nan"), True, None, Decimal("0.35"), np.float32(0.34)),
     *(np.int64(4), datetime.date(2026, 1, 31)),
 ]
+PLAIN_CELLS = [900, 0, -999, 7.0, "-999", "7", "NA", None, float("inf"), True]
 MESSY_FIELDS = [
     {"a": "number", "b": "number", "c": "label"},
     {"a": "text", "b": "condition", "a / nullif(c, 0)": "number", "c IN ('paid', '7')": "condition"},
@@ -182,7 +183,7 @@ MESSY_FIELDS = [
 @pytest.mark.parametrize("seed", [3])
 def test_a_messy_row_reads_alike_alone_in_any_batch_and_as_a_record(kinds, has_types, seed):
     generator = random.Random(seed)
-    records = [{name: generator.choice(CELLS) for name in "abc"} for _ in range(60)]
+    records = [{name: generator.choice(cells) for name in "abc"} for cells in [CELLS, PLAIN_CELLS] * 45]
     fields = {value: Field(value, kind, "x") for value, kind in kinds.items()}
     fields = settled(pa.table({name: [1.5, 20] for name in "abc"}), fields) if has_types else fields
     frame = pd.DataFrame(records, dtype=object)

@@ -4,6 +4,7 @@ import random
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 import duckdb
 import pyarrow as pa
@@ -13,7 +14,7 @@ import sqlglot
 from fairstakes.errors import InputError
 from fairstakes.table.opening import Field, Source, open_table
 from fairstakes.table.sql import DIALECTS, matches_sql, to_sql
-from tests.table.random_expressions import expression, typed_table
+from tests.table.random_expressions import FORMS, expression, typed_table
 from tests.table.reading import listed
 
 KINDS = {"N": "number", "W": "number", "C": "condition", "T": "label"}
@@ -44,10 +45,12 @@ def run(dialect, table, expressions):
     return [list(column) for column in zip(*rows, strict=True)]
 
 
-def random_fields(seed, count=60):
+def random_fields(seed):
+    """Each form once, with random arguments."""
     generator = random.Random(seed)
-    kinds = generator.choices("NNWCCT", k=count)
-    pairs = [expression(generator, kind, generator.choice([1, 2, 3])) for kind in kinds]
+    kinds, forms = zip(*((kind, form) for kind in KINDS for form in FORMS[kind]), strict=True)
+    depths = generator.choices([1, 1, 2, 3], k=len(forms))
+    pairs = list(map(partial(expression, generator), kinds, depths, forms))
     fields = [Field(pair[0], KINDS[kind], "x") for pair, kind in zip(pairs, kinds, strict=True)]
     wrappers = {"N": "({})::DOUBLE", "W": "({})::DOUBLE", "C": "coalesce({}, false)", "T": "nullif({}, '')"}
     return fields, [wrappers[kind].format(pair[1]) for pair, kind in zip(pairs, kinds, strict=True)]
@@ -75,7 +78,7 @@ def test_a_random_expression_is_exported_with_its_meaning(dialect, seed):
 
 
 def test_each_dialect_gets_sql_that_parses_as_one_value():
-    fields, _ = ours(typed_table(3), random_fields(3, 8)[0])
+    fields, _ = ours(typed_table(3), random_fields(3)[0][::11])
     for dialect in DIALECTS:
         for field in fields:
             columns = sqlglot.parse_one(to_sql(field, dialect), dialect).find_all(sqlglot.exp.Column)
