@@ -74,6 +74,23 @@ def test_names_and_labels_stay_text(agrees):
     assert set(found.decision) == {"approve", "refuse"}
 
 
+def test_spaces_quotes_and_dashes_of_any_kind(agrees):
+    term = Categorical(
+        value="job", labels=["own  business", "chef’s aide", "part-time"], points=[1, 2, 3], blank=4
+    )
+    cells = [
+        "Own business",
+        "own \t  business\r\n",
+        "\xa0chef's\xa0aide",
+        "CHEF’S AIDE",
+        "part–time",
+        "\t",
+        "\tNA",
+    ]
+    found = agrees(rule_of({"job": term}), pd.DataFrame({"job": [*cells, "ownbusiness"]}))
+    assert found.score.fillna(0).tolist() == [1, 1, 2, 2, 3, 4, 4, 0]
+
+
 @pytest.mark.parametrize("held", ["number", "text"])
 def test_labels_that_are_numbers(agrees, held):
     term = Categorical(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 from sqlglot import exp
@@ -14,6 +15,7 @@ from fairstakes.table.expressions.sql_writer import Writer
 from fairstakes.table.expressions.tree import literal
 from fairstakes.table.formulas import Formula, column_formula, expression_formula
 from fairstakes.table.header import name_key
+from fairstakes.table.labels import fold
 from fairstakes.table.number_grammar import FLAG_WORDS
 from fairstakes.table.request import Field
 from fairstakes.table.sql import DIALECTS, matches_sql, to_sql
@@ -61,19 +63,22 @@ class Columns:
         return "ROW_NUMBER() OVER ()"
 
     def read(self, name: str, field: Field) -> str:
-        """The alias of a field's number or label, which is NULL for a blank."""
+        """The alias of a field's number, which is NULL for a blank."""
         return self._aliased(name, to_sql(field, self.dialect, missing=self._missing))
 
     def read_position(self, name: str, field: Field, term: Categorical) -> str:
         """The alias of a label's position among a term's labels; -1 for a label that cannot be scored."""
-        text, position = self.read(name, field), alias("position", len(self.positions), name)
-        # The first step has made every blank NULL, so no test of a label need list the blanks again.
-        label = Field(text, "label", field.setting, {text: "text"}, tuple(missing_words(()).to_pylist()))
+        written = to_sql(field, self.dialect, missing=self._missing)
+        text = self._aliased(name, self._tidied(written, "".join(map(fold, field.keep))))
+        label = replace(field, value=text, types={text: "text"})
+        arms = [f"WHEN {to_sql(label, self.dialect, missing=self._missing)} IS NULL THEN NULL"]
+        # That has dealt with the blanks, so the test of each label need not list them again.
+        label = replace(label, keep=tuple(missing_words(()).to_pylist()))
         lists = [*([one] for one in term.labels), *([term.known] if term.complete and term.known else [])]
-        arms = [f"WHEN {self.name(text)} IS NULL THEN NULL"]
         arms += [
             f"WHEN {matches_sql(label, labels, self.dialect)} THEN {at}" for at, labels in enumerate(lists)
         ]
+        position = alias("position", len(self.positions), name)
         self.positions[position] = case(arms, -1 if term.complete else len(term.labels))
         return position
 
@@ -99,6 +104,19 @@ class Columns:
             label = Field(use.name, "label", field.setting, {use.name: "text"})
             is_expected = matches_sql(label, words, self.dialect, missing=self._missing)
             yield self._aliased(f"word in {use.name}", f"({number} IS NULL AND NOT {is_expected})")
+
+    def _tidied(self, text: str, listed: str) -> str:
+        """A label with its spaces, quotes and dashes made plain, as `fold` makes them, where that could matter."""
+        character = "CHAR({})" if self.dialect == "sqlite" else "CHR({})"
+        space, mark = "' '", character.format(1)
+        swaps = [(character.format(ord(other)), space) for other in "\t\n\r\xa0"]
+        swaps += [(self.text(sign), self.text(fold(sign))) for sign in "‘’“”–—−" if fold(sign) in listed]
+        if " " in listed:
+            # Mark each space, drop each space that follows a mark, and drop the marks: a run becomes one space.
+            swaps += [(space, f"' ' || {mark}"), (f"{mark} || ' '", "''"), (mark, "''")]
+        for old, new in swaps:
+            text = f"REPLACE({text}, {old}, {new})"
+        return text
 
     def _aliased(self, name: str, sql: str) -> str:
         found = self.aliases.setdefault(sql, alias("value", len(self.aliases), name))
