@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fairstakes.charts.basic import bars, curves
-from fairstakes.charts.labels import wrapped
+from fairstakes.charts.named_rows import wrapped
 from tests.charts.scene import drawn
 
 

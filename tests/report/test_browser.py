@@ -7,6 +7,7 @@ import subprocess
 import numpy as np
 import pytest
 
+from tests.report.reading import first_screen
 from tests.report.simulated import AUDIT, BLOCKED, CHANCE, FEATURES, MISSED, simulated
 
 AWKWARD = ("</script><b>x", "=1+1", "a.b[0]", "'q\" \\ {{ 7*7 }}", "<!--<script>", "__proto__", "年収")
@@ -19,17 +20,6 @@ THREE_SPLITS = {
     "age": ("62+", "18-61"),
 }
 WORRIED = {"checks__protected_traits": ["age"], "checks__constant": ["savings"]}
-
-
-def first_screen(page):
-    """The words that are wholly in view before any scrolling."""
-    return " ".join(
-        page.evaluate(
-            """() => [...document.querySelectorAll('h2, dd, th, td, p')]
-            .filter(part => part.checkVisibility() && part.getBoundingClientRect().bottom <= innerHeight)
-            .map(part => part.innerText).join(' ')"""
-        ).split()
-    )
 
 
 def rows(table):

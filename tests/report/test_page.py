@@ -108,7 +108,7 @@ def test_the_terminal_gets_a_table_the_answers_and_the_worries(capsys):
     show_verdict(simulated(FEATURES, {"[red]sex\x1b": ("women", "men")}, checks__protected_traits=["age"]))
     lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines() if line.strip()]
     assert lines[0].startswith("By [red]sex , today’s rule approves “women” less often")
-    assert lines[3].startswith("Approval ratio by [red]sex (2 groups, held-out")
-    assert lines[3].endswith("0.80 0.87")
+    assert lines[4].startswith("Approval ratio by [red]sex (2 groups, held-out")
+    assert lines[4].endswith("0.80 0.87")
     assert lines[-1] == "! The rule scores what looks like a protected trait: “age”."
-    assert len(lines) <= 14
+    assert len(lines) <= 15

@@ -72,6 +72,12 @@ def test_a_model_that_no_rule_matches_misses_the_target_for_that_reason():
     assert "meets" not in " ".join(document.verdict)
 
 
+def test_todays_rule_is_not_called_more_accurate_when_the_protections_cost_the_accuracy():
+    document = by_sex(search__reason="inaccurate", target__met=False, today__performance=0.75)
+    assert "today’s" not in found(document)["target-missed"]
+    assert "AUC 0.813 against 0.822" in found(document)["target-missed"]
+
+
 def test_gaps_within_chance_name_nobody_as_worse_off():
     document = by_sex(**CHANCE)
     assert said(document)["Who is worse off"].startswith("No group")

@@ -6,7 +6,7 @@ from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import ClassVar, NamedTuple
 
-from fairstakes.charts.labels import NamedRows, pixels
+from fairstakes.charts.named_rows import NamedRows, pixels
 from fairstakes.charts.style import INK, MUTED, Spec, category
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from fairstakes.charts.axis import Axis
-from fairstakes.charts.labels import NamedRows, pixels
+from fairstakes.charts.named_rows import NamedRows, pixels
 from fairstakes.charts.style import FAINT, INK, MUTED, PALETTE, Spec, category
 
 _THICKNESS = 12

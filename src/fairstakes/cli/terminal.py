@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _MISTAKE, _INTERRUPTED = 2, 130
 _WIDEST = 110
+_MOST_WORRIES = 3
 
 
 def say(text: str, style: str = "", *, stderr: bool = False) -> None:
@@ -46,8 +47,12 @@ def show_verdict(document: "Document") -> None:
     _show_table(summary(document, shown_rules(document)))
     for answer in answers(document):
         say(str(answer))
-    for finding in worries(document):
+    every = worries(document)
+    shown = [each for at, each in enumerate(every) if at < _MOST_WORRIES or each.level == "alert"]
+    for finding in shown:
         say(f"! {finding.text}", "bold red" if finding.level == "alert" else "yellow")
+    if rest := len(every) - len(shown):
+        say(f"! The report has {rest} more.", "yellow")
 
 
 def _show_table(table: "layout.Table") -> None:
@@ -64,7 +69,10 @@ def _show_table(table: "layout.Table") -> None:
         return Text(_printable(words, console.encoding))
 
     first, *others = map(text, table.columns)
-    columns = [Column(first, overflow="fold"), *(Column(title, justify="right") for title in others)]
+    columns = [
+        Column(first, overflow="fold"),
+        *(Column(title, justify="right", max_width=13) for title in others),
+    ]
     shown = Table(*columns, box=box.SIMPLE_HEAD, padding=0)
     for heading, rows in table.parts:
         for name, *cells in rows:

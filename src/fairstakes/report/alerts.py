@@ -11,7 +11,14 @@ from fairstakes.report.vocabulary import (
     is_changed,
     target_text,
 )
-from fairstakes.report.widest import NO_GAP, approval_gaps, by_split, incentive_gaps, only_chance_to_close
+from fairstakes.report.widest import (
+    NO_GAP,
+    approval_gaps,
+    by_split,
+    incentive_gaps,
+    only_chance_to_close,
+    today_predicts_best,
+)
 
 # Each finding's code and its words.
 Said = Iterator[tuple[str, str]]
@@ -95,7 +102,7 @@ def _target_missed(document: Document) -> Said:
             "breaks one of its protections.",
         )
     elif search.reason == "inaccurate":
-        yield "target-missed", f"Target not met: no rule is as accurate as today’s.{_accuracy(document)}"
+        yield "target-missed", f"Target not met: {_too_inaccurate(document)}"
     elif search.reason == "thin":
         yield (
             "thin-data",
@@ -112,16 +119,19 @@ def _target_missed(document: Document) -> Said:
         yield "target-missed", f"Target not met: this rule cannot be shown to give {wanted}."
 
 
-def _accuracy(document: Document) -> str:
-    today = document.baseline.performance
-    best = document.unconstrained and document.unconstrained.performance
-    text = (
-        f" It has {document.metric} {fixed(today)}, and the best found {fixed(best)}."
-        if today and best
-        else ""
-    )
-    return text + ' form = "adjusted" keeps today’s score and adds points to it.' * (
-        document.method.form != "adjusted"
+def _too_inaccurate(document: Document) -> str:
+    fitted, metric = document.unconstrained and document.unconstrained.performance, document.metric
+    if today_predicts_best(document):
+        adjust = ' form = "adjusted" keeps today’s score and adds points to it.'
+        return (
+            f"no rule is as accurate as today’s. It has {metric} {fixed(document.baseline.performance)}, and the "
+            f"best found {fixed(fitted)}.{adjust * (document.method.form != 'adjusted')}"
+        )
+    reached = document.recommended.performance
+    figures = f" ({metric} {fixed(reached)} against {fixed(fitted)})" if reached and fitted else ""
+    return (
+        "each rule that harms no group gives up more than the study allows against one fitted with no regard to "
+        f"fairness{figures}. Allow a larger drop, or drop a protection."
     )
 
 

@@ -11,12 +11,14 @@ from fairstakes.report.formats import (
     whole_percent,
 )
 from fairstakes.report.input_cautions import of_the_features, of_the_groups, protected_inputs
-from fairstakes.report.vocabulary import baseline_name, counted_rows, gap_writer, is_changed, judged_rows
+from fairstakes.report.vocabulary import baseline_name, by, counted_rows, gap_writer, is_changed, judged_rows
 from fairstakes.report.widest import SLIGHT, by_split, cut_in_effort, held_out_falls, incentive_gaps
 
 _FOUR_FIFTHS = 0.8
 _EFFORT_KEPT = 0.95
 _COSTLY = 0.05
+# A smaller cut in the gap is no gain to speak of, so its loss is no worry.
+_WORTH_TESTING = 0.05
 
 
 def cautions(document: Document) -> Said:
@@ -49,7 +51,7 @@ def _of_approvals(document: Document) -> Said:
     harmed = {harm.split for harm in document.recommended.harms if harm.protection == "approvals"}
     clear = {each.split.name for each in held_out_falls(document)}
     falls = [
-        f"from {ratio(before.approval_ratio)} to {ratio(after.approval_ratio)} by {split.name}"
+        f"from {ratio(before.approval_ratio)} to {ratio(after.approval_ratio)}{by(document, split)}"
         for split, before, after in by_split(document)
         if split.name in harmed | clear
         and (after.approval_ratio or 0) < (before.approval_ratio or 0) - SLIGHT
@@ -61,7 +63,7 @@ def _of_approvals(document: Document) -> Said:
         if was and now and now.approval_rate is not None and now.approval_rate < (was.approval_low or 0):
             yield (
                 "fewer-approved",
-                f"“{before.lowest}”, already approved least often by {split.name}, fall from "
+                f"“{before.lowest}”, already approved least often{by(document, split)}, fall from "
                 f"{percent(was.approval_rate)} to {percent(now.approval_rate)} approved on "
                 f"{counted_rows(document, split)}, which is more than sampling error.",
             )
@@ -94,7 +96,7 @@ def _of_levelling(document: Document) -> Said:
 
 def _under_four_fifths(document: Document) -> Said:
     low = [
-        f"{ratio(after.approval_ratio)} by {split.name}"
+        f"{ratio(after.approval_ratio)}{by(document, split)}"
         for split, _, after in by_split(document)
         if split.approval_gap_clear
         and after.approval_ratio is not None
@@ -134,12 +136,12 @@ def _of_the_gain(document: Document) -> Said:
     if fragile := fragile_gain(document, ("learning", "causes")):
         yield "fragile", f"The gain rests on an assumption. {fragile}"
     gap = gap_writer(document)
-    for _, before, after in incentive_gaps(document)[:1]:
+    for split, before, after in incentive_gaps(document)[:1]:
         if (after.reduction or 0) > SLIGHT and after.gap_high is not None and after.gap_high >= before.gap:
             yield (
                 "unsure-cut",
-                f"The data cannot confirm that the incentive gap shrinks: it was {gap(before.gap)}, and among all "
-                f"applicants the new one may be as large as {gap(after.gap_high)}.",
+                f"The data cannot confirm that the incentive gap{by(document, split)} shrinks: it was "
+                f"{gap(before.gap)}, and for some pair of groups it may now be as large as {gap(after.gap_high)}.",
             )
 
 
@@ -153,7 +155,7 @@ def fragile_gain(document: Document, kinds: tuple[str, ...]) -> str:
         if case.kind in kinds and (cut := cut_in_effort(document, case)) is not None
     }
     worst = min(cuts, key=cuts.__getitem__, default=None)
-    if worst is None or gain <= SLIGHT or cuts[worst] >= gain / 2:
+    if worst is None or gain < _WORTH_TESTING or cuts[worst] >= gain / 2:
         return ""
     if cuts[worst] > SLIGHT:
         return f"With “{worst}”, the recommended rule cuts the incentive gap by only {whole_percent(cuts[worst])}."

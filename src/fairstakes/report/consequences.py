@@ -1,5 +1,7 @@
 """What the recommended rule costs, whom it harms, and how far its gain depends on the assumptions."""
 
+import math
+
 from fairstakes.report.document import Document, Rule
 from fairstakes.report.formats import (
     between,
@@ -13,8 +15,8 @@ from fairstakes.report.formats import (
     plain,
     ratio,
 )
-from fairstakes.report.vocabulary import counted_rows, harm_text, is_changed
-from fairstakes.report.widest import SLIGHT, held_out_falls, incentive_gaps
+from fairstakes.report.vocabulary import by, counted_rows, harm_text, is_changed
+from fairstakes.report.widest import NO_GAP, SLIGHT, held_out_falls, incentive_gaps
 from fairstakes.schema import SMALLEST_CELL
 
 _NO_HARM = "approvals are no less equal, the least pushed group is pushed no less, and approval is no harder to reach"
@@ -36,11 +38,11 @@ def _performance(document: Document, before: float | None, after: float | None) 
     metric = document.metric
     if before is None or after is None:
         return ["Unknown.", f"The held-out rows are too few, or too alike, to measure {metric}."]
-    moved = f"{metric}, the measure of how well a rule predicts, {change(before, after, fixed)}."
+    moved = change(before, after, fixed)
     # Rounded first, so that the difference agrees with the two figures beside it.
     if (drop := round(before, 3) - round(after, 3)) > 0:
-        return [f"{fixed(drop)} of {metric}.", moved]
-    lines = ["Nothing in prediction.", moved]
+        return [f"{fixed(drop)} of {metric}.", f"That measure of how well a rule predicts {moved}."]
+    lines = ["Nothing in prediction.", f"{metric}, the measure of how well a rule predicts, {moved}."]
     best = document.unconstrained and document.unconstrained.performance
     if best and round(best, 3) > round(after, 3):
         lines.append(f"A rule fitted with no regard to fairness would reach {fixed(best)}.")
@@ -58,7 +60,7 @@ def harm(document: Document) -> list[str]:
     )
     for split, before, after in falls[:1]:
         lines.append(
-            f"On {counted_rows(document, split)}, the approval ratio by {split.name} falls from "
+            f"On {counted_rows(document, split)}, the approval ratio{by(document, split)} falls from "
             f"{ratio(before.approval_ratio)} to {ratio(after.approval_ratio)}, which is more than sampling error."
         )
     return [*lines, decisions_changed(document)]
@@ -71,18 +73,18 @@ def harms_of(rule: Rule, most: int) -> str:
 
 
 def decisions_changed(document: Document) -> str:
-    """Totals of the first split's figures. One that is withheld counts as nobody, so it stays hidden."""
+    """Totals of the first split's figures. A count that is withheld adds nothing, so it stays hidden."""
     groups = document.recommended.splits[0].groups.values()
-
-    def total(people: list[float | None]) -> str:
-        shown = sum(each for each in people if each and each >= SMALLEST_CELL)
-        if any(each is None or 0 < each < SMALLEST_CELL for each in people):
-            return f"at least {count(shown)}" if shown else "an undisclosed number of"
-        return count(shown)
-
-    gained, lost = total([group.gained for group in groups]), total([group.lost for group in groups])
-    rows = counted_rows(document, document.splits[0])
-    return f"Among {rows}, {gained} people are newly approved and {lost} newly refused."
+    counts = [(group.gained, group.lost) for group in groups]
+    shown = [pair for pair in counts if all(each == 0 or (each or 0) >= SMALLEST_CELL for each in pair)]
+    gained, lost = (sum(pair[side] or 0 for pair in shown) for side in (0, 1))
+    if len(shown) < len(counts) and not gained + lost:
+        return "How many decisions change is withheld, since some counts are of fewer than ten people."
+    at_least = "at least " * (len(shown) < len(counts))
+    return (
+        f"Among {counted_rows(document, document.splits[0])}, {at_least}{count(gained)} people are newly approved "
+        f"and {at_least}{count(lost)} newly refused."
+    )
 
 
 def robustness(document: Document) -> list[str]:
@@ -95,10 +97,7 @@ def robustness(document: Document) -> list[str]:
             holds or "The study sets how hard each feature is to change, and how people learn the rule."
         )
     if document.search and not document.method.exact and document.search.reason not in ("chance", "no gap"):
-        lines += [
-            "A better rule may exist.",
-            "The search finds a local optimum: the best rule near its path.",
-        ]
+        lines.append("A better rule may exist, since the search finds a local optimum.")
     return lines
 
 
@@ -106,10 +105,12 @@ def where_the_cut_holds(document: Document) -> str:
     """The costs, and the ways of learning, under which the recommended rule has the smaller gap."""
     holds = []
     if costs := document.cost_range:
-        multiples = between(costs.lowest, costs.highest, lambda multiple: plain(multiple, 3))
+        # Rounded inwards, so that the claim holds at both ends.
+        lowest, highest = math.ceil(100 * costs.lowest - 1e-9), math.floor(100 * costs.highest + 1e-9)
+        multiples = between(lowest / 100, highest / 100, plain)
         holds.append(f"if effort costs “{costs.group}” {multiples} times what the study assumes")
     if tried := [case for case in document.sensitivity if case.kind == "learning"]:
-        failed = [case.change for case in tried if case.chosen_gap >= case.baseline_gap]
+        failed = [case.change for case in tried if case.chosen_gap >= case.baseline_gap > NO_GAP]
         ways = f"the {counted(len(tried), 'other way')} tried for people to learn the rule"
         if len(failed) == len(tried):
             holds.append(f"{'but ' * bool(holds)}under none of {ways}")

@@ -3,7 +3,7 @@
 from fairstakes.report.alerts import Said
 from fairstakes.report.document import Document
 from fairstakes.report.formats import between, fixed, joined, listed, whole_percent
-from fairstakes.report.vocabulary import confidence_text
+from fairstakes.report.vocabulary import by, confidence_text
 from fairstakes.report.widest import by_split
 
 # A feature that tells a group from the rest with this AUC stands in for the group.
@@ -17,14 +17,14 @@ def protected_inputs(document: Document) -> Said:
     if traits := document.checks.protected_traits:
         yield "protected-trait", f"The rule scores what looks like a protected trait: {listed(traits)}."
     revealing = [
-        (auc, f"“{proxy.feature}” tells {split.name} (AUC {fixed(auc, 2)})")
+        (auc, f"“{proxy.feature}” tells the groups{by(document, split)} apart (AUC {fixed(auc, 2)} out of 1)")
         for proxy in document.proxies
         for split, auc in zip(document.splits, proxy.tells, strict=True)
         if proxy.feature is not None and auc is not None and auc >= REVEALING
     ]
     if revealing:
         told = joined([text for _, text in sorted(revealing, reverse=True)], 3)
-        yield "reveals-group", f"The rule in effect scores the group itself: {told}, where 1 is certainty."
+        yield "reveals-group", f"The rule in effect scores the group itself: {told}."
 
 
 def of_the_features(document: Document) -> Said:
@@ -105,7 +105,7 @@ def _rough_ratio(document: Document) -> Said:
             span = between(ends[name].approval_low, ends[name].approval_high, whole_percent)
             yield (
                 "rough-ratio",
-                f"The approval ratio by {split.name} rests on few rows: the approval rate of “{name}” could be "
+                f"The approval ratio{by(document, split)} rests on few rows: the approval rate of “{name}” could be "
                 f"anywhere from {span}.",
             )
             return

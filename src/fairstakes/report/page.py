@@ -8,9 +8,9 @@ from fairstakes.report.alerts import rows_left_out
 from fairstakes.report.document import Document
 from fairstakes.report.formats import count, counted, joined
 from fairstakes.report.sections import (
-    against_reference,
     by_group,
     grounds,
+    group_audit,
     incentives,
     refused,
     rewards,
@@ -30,8 +30,8 @@ _SECTIONS = (
     by_group.gains_section,
     trade_off.section,
     rewards.section,
-    against_reference.section,
-    against_reference.proxies_section,
+    group_audit.section,
+    group_audit.proxies_section,
     incentives.section,
     refused.section,
     valued.section,

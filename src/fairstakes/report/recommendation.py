@@ -6,6 +6,7 @@ from fairstakes.report.vocabulary import (
     FORMS,
     PROTECTED,
     baseline_name,
+    by,
     confidence_text,
     target_text,
 )
@@ -15,6 +16,7 @@ from fairstakes.report.widest import (
     incentive_gaps,
     is_harmful,
     only_chance_to_close,
+    today_predicts_best,
 )
 
 
@@ -22,8 +24,10 @@ def in_brief(document: Document) -> str:
     search, target = document.search, document.target
     if not search or not target:
         return ""
-    if search.reason == "inaccurate":
+    if search.reason == "inaccurate" and today_predicts_best(document):
         return "No rule found predicts well enough to replace it."
+    if search.reason == "inaccurate":
+        return "No rule that harms no group predicts as well as the target asks."
     if search.reason == "blocked":
         return "No fairer rule was found within the study’s limits."
     if search.kept:
@@ -93,8 +97,8 @@ def _advice(document: Document, search: Search) -> str:
     form = FORMS[document.method.form]
     if search.reason == "picked":
         return f"Rule {document.chosen}, which the study picks."
-    if search.reason in ("chance", "no gap", "blocked", "inaccurate"):
-        return f"The case for the new {form} is not made."
+    if search.reason in ("chance", "no gap", "blocked"):
+        return f"Rule {document.chosen} is shown, but the case for it is not made."
     if search.reason != "met":
         return f"The nearest {form} found, if it is near enough."
     return f"The new {form}{', if its harm is acceptable' * is_harmful(document)}."
@@ -102,14 +106,16 @@ def _advice(document: Document, search: Search) -> str:
 
 def _gains(document: Document) -> str:
     """What becomes of the gaps that the finding named, for better or worse."""
-    several, lines = len(document.splits) > 1, []
+    lines = []
     for split, before, after in approval_gaps(document)[:1]:
-        if before.approval_ratio is not None and after.approval_ratio is not None:
-            moved = change(before.approval_ratio, after.approval_ratio, ratio)
-            lines.append(f"the approval ratio{f' by {split.name}' * several} {moved}")
+        was, now = before.approval_ratio, after.approval_ratio
+        if was is not None and now is not None:
+            noise = (before.ratio_low or 0) <= now < was and ratio(now) != ratio(was)
+            moved = change(was, now, ratio) + " (within sampling error)" * noise
+            lines.append(f"the approval ratio{by(document, split)} {moved}")
     for split, _, after in incentive_gaps(document)[:1]:
         if after.reduction is not None:
-            lines.append(f"the incentive gap{f' by {split.name}' * several} {cut_text(after.reduction)}")
+            lines.append(f"the incentive gap{by(document, split)} {cut_text(after.reduction)}")
     return f"{capital(', and '.join(lines))}." if lines else ""
 
 

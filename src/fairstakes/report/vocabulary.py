@@ -55,6 +55,11 @@ def counted_rows(document: Document, split: Split) -> str:
     return judged_rows(document) if split.counted_on == "held-out" else "all rows"
 
 
+def by(document: Document, split: Split) -> str:
+    """Such as " by sex", in a study with several splits."""
+    return f" by {split.name}" * (len(document.splits) > 1)
+
+
 def compared(split: Split) -> list[str]:
     return [group.name for group in split.groups if group.role == "compared"]
 

@@ -78,3 +78,14 @@ def held_out_falls(document: Document) -> list[BeforeAndAfter]:
 def is_harmful(document: Document) -> bool:
     """Whether the recommended rule harms a group on the fitted rows, or clearly does on the held-out ones."""
     return bool(document.recommended.harms or held_out_falls(document))
+
+
+def today_predicts_best(document: Document) -> bool:
+    """Whether the budget counts from today's rule. If it does not, it counts from the unconstrained rule."""
+    if not document.today or not document.unconstrained:
+        return False
+    in_profit = document.target is not None and document.target.max_profit_drop is not None
+    today, fitted = (
+        rule.profit if in_profit else rule.performance for rule in (document.today, document.unconstrained)
+    )
+    return today is not None and fitted is not None and today > fitted

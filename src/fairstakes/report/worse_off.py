@@ -1,6 +1,6 @@
 """Who is worse off under the baseline. An approval gap that stands clear of chance always comes first."""
 
-from fairstakes.report.document import Document, SplitFigures
+from fairstakes.report.document import Document, Split, SplitFigures
 from fairstakes.report.formats import between, capital, joined, listed, percent, ratio, whole_percent
 from fairstakes.report.vocabulary import baseline_name, is_changed
 from fairstakes.report.widest import (
@@ -11,6 +11,8 @@ from fairstakes.report.widest import (
     pushed_less_and_more,
 )
 
+# A longer name is an expression, which would swamp the headline.
+_LONGEST_SPLIT_NAME = 48
 _MOST_DRIVERS = 3
 # A feature is named as a driver if it accounts for at least this share of what the largest one does.
 _LEAST_DRIVER = 0.2
@@ -20,27 +22,32 @@ def in_brief(document: Document) -> str:
     rule = baseline_name(document)
     if gaps := approval_gaps(document):
         split, before, _ = gaps[0]
-        return f"By {split.name}, {rule} approves “{before.lowest}” less often than “{before.highest}”."
-    if gaps := incentive_gaps(document):
+        finding = f"{rule} approves “{before.lowest}” less often than “{before.highest}”."
+    elif gaps := incentive_gaps(document):
         split, before, _ = gaps[0]
         less, more = pushed_less_and_more(before)
-        return f"By {split.name}, {rule} gives “{less}” less reason to improve than “{more}”."
-    return f"Under {rule}, no gap between groups stands clear of chance."
+        finding = f"{rule} gives “{less}” less reason to improve than “{more}”."
+    else:
+        return f"Under {rule}, no gap between groups stands clear of chance."
+    return f"By {split.name}, {finding}" if len(split.name) <= _LONGEST_SPLIT_NAME else capital(finding)
 
 
 def who_is_worse_off(document: Document) -> list[str]:
     """The groups by name, then each gap."""
-    several, approvals, incentives = (
-        len(document.splits) > 1,
-        approval_gaps(document),
-        incentive_gaps(document),
-    )
-    groups = [(each.before.lowest, each.split) for each in approvals]
-    groups += [(pushed_less_and_more(each.before)[0], each.split) for each in incentives[:1]]
-    names = list(dict.fromkeys(f"“{group}”{f' (by {split.name})' * several}" for group, split in groups))
+
+    def named(group: str | None, split: Split) -> str:
+        return f"“{group}”{f' (by {split.name})' * (len(document.splits) > 1)}"
+
+    refused = [named(each.before.lowest, each.split) for each in approval_gaps(document)]
+    unpushed = [
+        named(pushed_less_and_more(each.before)[0], each.split) for each in incentive_gaps(document)[:1]
+    ]
+    if refused and not set(unpushed) <= set(refused):
+        lead = f"{joined(refused, 3)} in approvals, and {unpushed[0]} in incentives."
+    else:
+        lead = f"{joined(refused or unpushed or ['No group, as far as these rows show'], 3)}."
     gaps = [_approvals(document), _incentives(document)]
-    lead = f"{joined(names, 3)}." if names else "No group, as far as these rows show."
-    return [lead, *(gaps[::-1] if incentives and not approvals else gaps)]
+    return [lead, *(gaps[::-1] if unpushed and not refused else gaps)]
 
 
 def _approvals(document: Document) -> str:

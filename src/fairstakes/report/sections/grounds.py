@@ -6,6 +6,7 @@ from fairstakes.report.document import Document, Feature
 from fairstakes.report.formats import count, joined, like, plain
 from fairstakes.report.layout import Block, Row, Section, Table, bars, table
 from fairstakes.report.vocabulary import gap_writer, is_changed, shown_rules
+from fairstakes.report.widest import by_split, incentive_gaps
 
 _SIGNS = {"+": "not negative", "-": "not positive", None: "any"}
 _ROLES = {
@@ -38,13 +39,13 @@ def sensitivity(document: Document) -> Block | None:
     if not document.sensitivity:
         return None
     gap, titles = gap_writer(document), list(shown_rules(document))
-    at = max(range(len(document.splits)), key=lambda at: document.baseline.splits[at].gap)
-    cases = [("As assumed", document.baseline.splits[at].gap, document.recommended.splits[at].gap)]
+    split, before, after = max(
+        incentive_gaps(document) or by_split(document), key=lambda each: each.before.gap
+    )
+    cases = [("As assumed", before.gap, after.gap)]
     cases += [(case.change, case.baseline_gap, case.chosen_gap) for case in document.sensitivity]
     rows = [(name, [Bar(size, gap(size)) for size in sizes[: len(titles)]]) for name, *sizes in cases]
-    caption = (
-        f"The incentive gap by {document.splits[at].name} when one assumption is changed, but not the rules."
-    )
+    caption = f"The incentive gap by {split.name} when one assumption is changed, but not the rules."
     if is_changed(document):
         caption += f" {where_the_cut_holds(document)}"
     return Block(

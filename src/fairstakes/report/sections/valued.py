@@ -6,7 +6,7 @@ from fairstakes.charts.paired import Bar
 from fairstakes.report.document import Contender, Document, Stake, Welfare
 from fairstakes.report.formats import between, count, fixed, like, percent, percentage_points, whole_percent
 from fairstakes.report.layout import Block, Row, Section, Table, bars, interval, table
-from fairstakes.report.vocabulary import baseline_name, gap_writer, shown_rules
+from fairstakes.report.vocabulary import RECOMMENDED, baseline_name, baseline_title, gap_writer, shown_rules
 from fairstakes.schema import SMALLEST_CELL
 
 
@@ -17,8 +17,11 @@ def section(document: Document) -> Section | None:
     return Section("welfare", "Whom each rule values", "Welfare weights, and gains by income", blocks)
 
 
-def _name(rule: Contender) -> str:
-    return f"{rule.name} (benchmark)" if rule.benchmark else rule.name
+def _named(document: Document, welfare: Welfare) -> list[tuple[str, Contender]]:
+    """The study's own rules go by the titles that they have on the rest of the page."""
+    titles = [baseline_title(document), RECOMMENDED] if document.search else [baseline_title(document)]
+    titles += [rule.name + " (benchmark)" * rule.benchmark for rule in welfare.rules[len(titles) :]]
+    return list(zip(titles, welfare.rules, strict=False))
 
 
 def welfare_shares(document: Document) -> Block | None:
@@ -61,7 +64,7 @@ def _contenders(document: Document, welfare: Welfare) -> Block:
         "Gap among the unfavourable": lambda rule: percentage_points(rule.false_positive_gap),
         "Left to a lottery": lambda rule: percent(rule.lottery_share),
     }
-    rows = [[_name(rule), *(write(rule) for write in columns.values())] for rule in welfare.rules]
+    rows = [[name, *(write(rule) for write in columns.values())] for name, rule in _named(document, welfare)]
     caption = (
         f"By {document.splits[0].name}. Here an approval gap is the largest difference between two groups’ approval "
         "rates, in percentage points (pp): among everyone, then among those whose outcome was favourable, and "
@@ -73,7 +76,7 @@ def _contenders(document: Document, welfare: Welfare) -> Block:
 
 
 def _stakes(document: Document, welfare: Welfare) -> Block:
-    by_rule = [(_name(rule), [*rule.by_group, *rule.by_income]) for rule in welfare.rules]
+    by_rule = [(name, [*rule.by_group, *rule.by_income]) for name, rule in _named(document, welfare)]
     utility = like((stake.utility_change for _, stakes in by_rule for stake in stakes), signed=True)
     columns: dict[str, Callable[[Stake], str]] = {
         "People": lambda stake: count(stake.people),
