@@ -59,7 +59,7 @@ def test_gains_and_losses_are_counted_against_todays_rule(visit):
     results = study(scorecard=TODAY, fairness={"objective": "accuracy"}).run(frame)
     held_out = frame[frame.id.isin(results.held_out)]
     before = (held_out.savings + held_out.tenure > 0).to_numpy()
-    after = results.chosen.score(held_out).score.to_numpy() > results.saved_rule.cut_off
+    after = results.chosen.score(held_out).decision.to_numpy() == "approve"
     page = visit(results.document, unfolded=True)
     for group in ("women", "men"):
         own = (held_out.group == group).to_numpy()

@@ -27,7 +27,7 @@ def in_brief(document: Document) -> str:
     if search.reason == "inaccurate" and today_predicts_best(document):
         return "No rule found predicts well enough to replace it."
     if search.reason == "inaccurate":
-        return "No rule that harms no group predicts as well as the target asks."
+        return "Every harmless rule found costs more than the target allows."
     if search.reason == "blocked":
         return "No fairer rule was found within the study’s limits."
     if search.kept:
