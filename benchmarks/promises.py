@@ -1,122 +1,163 @@
-"""How often a promise made on a sample is kept in the population. `python -m benchmarks.promises` prints the table.
+"""What rules chosen on a sample do in the population. `python -m benchmarks.promises [samples]` prints the tables.
 
-Each population is a table; samples are drawn from it with replacement. A fitted rule is taken as it would
-ship, in points per unit, and judged in the game of the whole population at that game's strength.
+Each rule is taken as it would ship, and judged by `benchmarks.oracle`, which sees only its scores.
 """
 
 import sys
-import warnings
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
-from sklearn.metrics import roc_auc_score
 
 import fairstakes as fs
+from benchmarks import populations
 from benchmarks.harness import real_data
-from fairstakes.study.demo import CAUSES, simulated_lender
+from benchmarks.populations import Population
 
-HEADER = (
-    "| Population | Rows | Target | Claimed | Claims kept | AUC lost | Kept at face value | AUC lost at face value |"
-    "\n|---|--:|---|--:|--:|--:|--:|--:|"
-)
+# A harm is a fall in an approval ratio, a fall in the worse-off group's effort or a rise in a distance, past these.
+RATIO, EFFORT, DISTANCE = 0.02, 0.04, 0.07
 
 
-@dataclass
-class Population:
-    features: pd.DataFrame
-    outcome: np.ndarray
-    groups: np.ndarray
-    assumptions: dict
-
-    def __post_init__(self) -> None:
-        self.frontier = self.fit(slice(None), self.groups, reduce_by=0, confidence=False).frontier_
-        self.gap = self.frontier.max_tolerance
-        self.scale = self.features.std(ddof=0).to_numpy()
-
-    def fit(self, rows, groups, **target) -> fs.EffortFairClassifier:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            model = fs.EffortFairClassifier(**self.assumptions, **target)
-            return model.fit(self.features.iloc[rows], self.outcome[rows], sensitive_features=groups[rows])
-
-    def true_gap(self, model: fs.EffortFairClassifier) -> float:
-        rule = model.coef_[0] * self.scale
-        strength = np.linalg.norm(self.frontier.unconstrained) / np.linalg.norm(rule)
-        return self.frontier.game.discrepancy(rule * strength)
-
-    def auc(self, points: np.ndarray) -> float:
-        return roc_auc_score(self.outcome[:50_000], self.features.to_numpy()[:50_000] @ points)
-
-    def samples(self, rows: int, count: int):
-        return (np.random.default_rng(seed).integers(len(self.outcome), size=rows) for seed in range(count))
+def outcomes(population: Population, study: fs.Study, rows: int, samples: int) -> Iterator[tuple]:
+    """For each sample: its results, and the scores and true figures of its baseline and of its chosen rule."""
+    rate, privileged = population.table.good.mean(), population.privileged if study.settings.fairness.privileged else None
+    for seed in range(samples):
+        results = study.run(population.sample(rows, seed))
+        scores = [population.scores(rule) for rule in (results.today or results.unconstrained, results.chosen)]
+        yield results, scores, [population.oracle.judge(own, rate, privileged) for own in scores]
 
 
-def simulated(rows: int = 500_000) -> Population:
-    table = simulated_lender(rows, seed=1).to_pandas().eval("utilisation = balance / credit_limit")
-    causes = {effect: list(given) for effect, given in CAUSES.items()}
-    outcome, groups = (table["repaid"] == "yes").to_numpy(), (table["sex"] == "male").to_numpy()
-    return Population(table[["age", *CAUSES]], outcome, groups, {"fixed": ["age"], "caused_by": causes})
-
-
-def adult_table() -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
-    table = pd.read_csv(real_data("adult.data"), header=None, skipinitialspace=True)
-    features = table[[0, 4, 10, 11, 12]].set_axis(["age", "education", "gain", "loss", "hours"], axis=1)
-    features = features.assign(married=(table[5] == "Married-civ-spouse") * 1.0)
-    return features, (table[14] == ">50K").to_numpy(), (table[9] == "Male").to_numpy()
-
-
-def adult(**learning) -> Population:
-    causes = {"education": ["age"], "hours": ["age", "education"]}
-    return Population(*adult_table(), {"fixed": ["age", "married"], "caused_by": causes, **learning})
-
-
-def promises(population: Population, rows: int, count: int, **target) -> tuple[float, float, float]:
-    """The share of samples with a claim, the share of claims kept, and the mean AUC that claims gave up."""
-    models = (
-        population.fit(sample, population.groups, **target) for sample in population.samples(rows, count)
+def harms(before: dict, after: dict) -> np.ndarray:
+    """Whether approvals, effort and distance are harmed in any split."""
+    return np.any(
+        [
+            (now.approval_ratio < was.approval_ratio - RATIO, now.least_effort < (1 - EFFORT) * was.least_effort, (now.distances > (1 + DISTANCE) * was.distances).any())
+            for was, now in zip(before.values(), after.values(), strict=True)
+        ],
+        axis=0,
     )
-    claims = [model for model in models if model.target_met_]
-    if not claims:
-        return 0, np.nan, np.nan
-    best = population.auc(population.frontier.unconstrained / population.scale)
-    kept = np.mean([population.true_gap(model) <= population.gap / 2 for model in claims])
-    return len(claims) / count, kept, best - np.mean([population.auc(model.coef_[0]) for model in claims])
 
 
-def false_alarms(population: Population, rows: int, count: int) -> float:
-    """The share of samples with shuffled groups in which a gap is declared."""
-    declared = 0
-    for seed, sample in enumerate(population.samples(rows, count)):
-        shuffled = np.random.default_rng([seed, 1]).permutation(population.groups[sample])
-        model = fs.EffortFairClassifier(**population.assumptions)
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            model.fit(
-                population.features.iloc[sample], population.outcome[sample], sensitive_features=shuffled
-            )
-        declared += not any("cannot be told from chance" in str(warning.message) for warning in caught)
-    return declared / count
+def default_row(population: Population, study: fs.Study, rows: int, samples: int) -> str:
+    """Medians, with the gap and the ratio by split."""
+    harmed, within, figures = [], [], []
+    for results, scores, (before, after) in outcomes(population, study, rows, samples):
+        aucs = [population.oracle.auc(own) for own in scores]
+        harmed.append(harms(before, after))
+        within += [aucs[0] - aucs[1] <= 0.01] * results.chosen.target_met
+        kept = [after[name].gaps["l1"] / before[name].gaps["l1"] for name in before]
+        figures.append([*aucs, *kept, *(after[name].approval_ratio - before[name].approval_ratio for name in before)])
+    aucs, kept, rises = np.split(np.median(figures, axis=0), [2, 2 + len(population.splits)])
+    cells = (
+        f"{population.name}, by {' and '.join(population.splits)}",
+        study.settings.rule.form,
+        f"{rows:,}",
+        f"{1 - np.any(harmed, axis=1).mean():.0%}",
+        f"{np.mean(within):.0%}",
+        f"{aucs[0]:.3f} → {aucs[1]:.3f}",
+        ", ".join(f"{each:.0%}" for each in kept),
+        ", ".join(f"{each:+.3f}" for each in rises),
+    )
+    print("   harms by kind", np.mean(harmed, axis=0), file=sys.stderr)
+    return f"| {' | '.join(cells)} |"
+
+
+def claims(population: Population, study: fs.Study, rows: int, samples: int) -> tuple[int, int]:
+    """How many samples claim the study's target, and how many of those claims are true."""
+    fairness, claimed, true = study.settings.fairness, 0, 0
+    for results, _, (before, after) in outcomes(population, study, rows, samples):
+        strength = results.saved_rule.promise.strength ** (1 if fairness.discrepancy == "l1" else 2)
+        holds = True
+        for was, now in zip(before.values(), after.values(), strict=True):
+            gap = now.gaps[fairness.discrepancy]
+            holds &= fairness.reduce_by is None or gap <= (1 - fairness.reduce_by) * was.gaps[fairness.discrepancy]
+            holds &= fairness.tolerance is None or gap * strength <= fairness.tolerance
+            holds &= now.approval_ratio >= (fairness.approval_ratio or 0)
+        claimed += results.chosen.target_met
+        true += results.chosen.target_met and holds
+    return claimed, true
+
+
+def claim_row(population: Population, form: str, rows: int, samples: int, **target) -> str:
+    study = population.study(form, **target)
+    claimed, true = claims(population, study, rows, samples)
+    plain, plain_true = claims(population, study.replace(fairness={"confidence": False}), rows, samples // 4)
+    asked = ", ".join(f"`{key} = {value}`" for key, value in target.items() if key != "privileged")
+    shares = (f"{part / whole:.0%}" if whole else "–" for part, whole in ((claimed, samples), (true, claimed), (plain_true, plain)))
+    return f"| {population.name}, by {' and '.join(population.splits)} | {form} | {rows:,} | {asked} | {' | '.join(shares)} |"
+
+
+def changed_on_shuffled_groups(population: Population, form: str, rows: int, samples: int) -> float:
+    study, changed = population.study(form), 0
+    for seed in range(samples):
+        sample, rng = population.sample(rows, seed), np.random.default_rng([seed, 1])
+        for name in population.splits:
+            sample[name] = rng.permutation(sample[name].to_numpy()[:: population.rows_each]).repeat(population.rows_each)
+        changed += not study.run(sample).document.search.kept
+    return changed / samples
+
+
+def with_trees(population: Population) -> tuple[Population, fs.Study]:
+    """Two thirds of the population, scored by boosted trees that were trained on the other third."""
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    trained, names = np.arange(len(population.table)) % 3 == 0, list(population.features)
+    trees = HistGradientBoostingClassifier(random_state=0).fit(population.table[trained][names], population.table.good[trained])
+    rest = population.table[~trained]
+    scored = replace(population, name=f"{population.name} with trees", table=rest.assign(today=trees.decision_function(rest[names])))
+    return scored, scored.study().replace(rule={"form": "adjusted"}, scorecard={"value": "today"})
+
+
+def print_defaults(samples: int) -> None:
+    real = [populations.adult(), populations.taiwan()] if real_data("adult.data") else []
+    print("| Population | Form | Rows | No harm | Within `max_drop` | AUC | Gap kept | Approval ratio |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    for population in (*real, populations.simulated()):
+        for form, rows in (("linear", 20_000), ("scorecard", 20_000), ("scorecard", 2_000)):
+            print(default_row(population, population.study(form), rows, samples), flush=True)
+    for population in real:
+        print(default_row(*with_trees(population), 20_000, samples), flush=True)
+
+
+def print_claims(samples: int) -> None:
+    both = populations.simulated()
+    by_sex = replace(both, splits=["sex"])
+    cases = [
+        (by_sex, "linear", 5_000, {"reduce_by": 0.3}),
+        (by_sex, "linear", 5_000, {"tolerance": 0.13}),
+        (by_sex, "linear", 5_000, {"reduce_by": 0.3, "objective": "accuracy"}),
+        (by_sex, "linear", 5_000, {"reduce_by": 0.4, "discrepancy": "squared_l2"}),
+        (by_sex, "linear", 5_000, {"reduce_by": 0.4, "discrepancy": "asymmetric", "privileged": "male"}),
+        (both, "linear", 20_000, {"approval_ratio": 0.9}),
+        (populations.simulated(groups=6), "linear", 20_000, {"tolerance": 0.1}),
+        (replace(populations.simulated(tail=1.5), splits=["sex"]), "linear", 5_000, {"tolerance": 0.3}),
+        (replace(populations.simulated(rows_each=10), splits=["sex"]), "linear", 50_000, {"reduce_by": 0.3}),
+        (by_sex, "scorecard", 2_000, {"tolerance": 0.2}),
+        (by_sex, "scorecard", 2_000, {"approval_ratio": 0.87}),
+        (by_sex, "scorecard", 20_000, {"reduce_by": 0.5}),
+        (both, "scorecard", 20_000, {"approval_ratio": 0.9}),
+    ]
+    if real_data("adult.data"):
+        adult = replace(populations.adult(), splits=["sex"])
+        cases += [(adult, "scorecard", rows, {"approval_ratio": 0.55}) for rows in (2_000, 20_000)]
+        cases += [(adult, "scorecard", 20_000, {"reduce_by": 0.25})]
+    print("| Population | Form | Rows | Target | Claimed | Claims true | True at face value |\n|---|---|--:|---|--:|--:|--:|")
+    for population, form, rows, target in cases:
+        print(claim_row(population, form, rows, samples, **target), flush=True)
+
+
+def print_false_alarms(samples: int) -> None:
+    four = populations.simulated(groups=6)
+    four = replace(four, table=four.table.assign(older=four.table.age > 1), splits=["sex", "race", "region", "older"])
+    cases = [replace(four, splits=["sex"]), four, populations.simulated(rows_each=10)]
+    print("| Population, groups shuffled | Splits | Rule changed |\n|---|--:|--:|")
+    for population in cases + ([populations.adult()] if real_data("adult.data") else []):
+        share = changed_on_shuffled_groups(population, "linear", 10_000, 4 * samples)
+        print(f"| {population.name} | {len(population.splits)} | {share:.1%} |", flush=True)
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if sys.argv[1:] else 200
-    populations = {"Simulated": simulated()}
-    if real_data("adult.data"):
-        populations |= {"Adult": adult(), "Adult, 4 components": adult(components=4)}
-    print(HEADER)
-    for name, population in populations.items():
-        for rows in (5_000, 30_000):
-            for kind, value in (("tolerance", population.gap / 2), ("reduce_by", 0.5)):
-                claimed, kept, lost = promises(population, rows, count, **{kind: value})
-                _, plain_kept, plain_lost = promises(
-                    population, rows, count, confidence=False, **{kind: value}
-                )
-                cells = f"{claimed:.1%} | {kept:.1%} | {lost:.4f} | {plain_kept:.1%} | {plain_lost:.4f}"
-                print(
-                    f"| {name} | {rows:,} | `{kind}` | {cells} |".replace("nan%", "–").replace("nan", "–"),
-                    flush=True,
-                )
-    print("\n| Population, groups shuffled | Rows | Gap declared |\n|---|--:|--:|")
-    for name, population in populations.items():
-        for rows in (5_000, 30_000):
-            print(f"| {name} | {rows:,} | {false_alarms(population, rows, 4 * count):.1%} |", flush=True)
+    tables = {"defaults": print_defaults, "claims": print_claims, "shuffled": print_false_alarms}
+    for name in sys.argv[2:] or tables:
+        tables[name](int(sys.argv[1]) if sys.argv[1:] else 60)
+        print()
