@@ -19,8 +19,8 @@ from fairstakes.choose.losses import Losses
 from fairstakes.choose.paper_path import PaperPath, game_of
 from fairstakes.choose.protected_path import Search, Shipper
 from fairstakes.choose.protections import protected_groups, protections_of
-from fairstakes.choose.request import Request
 from fairstakes.choose.space import Space, term_moments
+from fairstakes.choose.targets import Request
 from fairstakes.effort.frontier import Frontier
 from fairstakes.effort.game import Game
 from fairstakes.errors import DataError, InputError

@@ -14,7 +14,7 @@ from fairstakes.assess.performance import welfare_share
 from fairstakes.choose.disparities import Disparity
 from fairstakes.choose.losses import Losses
 from fairstakes.choose.protections import Harm, Protection
-from fairstakes.choose.request import Request
+from fairstakes.choose.targets import Request
 
 # Shares of the baseline's disparity: what is only rounding, and what is not worth a change of rule.
 ROUNDING, SLIGHT = 1e-9, 0.02

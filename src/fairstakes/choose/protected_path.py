@@ -18,8 +18,8 @@ from fairstakes.choose.forms import Form
 from fairstakes.choose.losses import Losses
 from fairstakes.choose.optimism import optimism_along
 from fairstakes.choose.protections import Protection
-from fairstakes.choose.request import Request
 from fairstakes.choose.space import Space, term_moments
+from fairstakes.choose.targets import Request
 from fairstakes.choose.tracing import Traced, Tracer
 from fairstakes.estimate.regression import Regression
 from fairstakes.rule.model import Rule

@@ -13,7 +13,7 @@ from fairstakes.assess.assumptions import Assumptions, Learning, check_causes
 from fairstakes.assess.decisions import approval_ratio
 from fairstakes.assess.pairs import Pairs, measure_named
 from fairstakes.choose.choosing import Choice, choose
-from fairstakes.choose.request import TARGETS, Request
+from fairstakes.choose.targets import TARGETS, Request
 from fairstakes.errors import InputError
 from fairstakes.estimate.coordinates import Coordinates
 from fairstakes.estimate.limits import check_size

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from fairstakes.assess.diagnostics import (
+from fairstakes.assess.performance import performance
+from fairstakes.assess.proxies import Proxies, without_each
+from fairstakes.assess.warning_signs import (
     features_that_nearly_repeat,
     groups_with_near_ties,
     is_probability,
     looks_fitted_here,
 )
-from fairstakes.assess.performance import performance
-from fairstakes.assess.proxies import Proxies, without_each
 from fairstakes.estimate.basis import Basis
 from fairstakes.estimate.regression import Regression, fit_sample
 from fairstakes.findings.analysis import Analysis, figure

@@ -1,7 +1,7 @@
 """Settings that contradict one another, refused before any row is read."""
 
 from fairstakes.assess.assumptions import check_causes
-from fairstakes.choose.request import Request
+from fairstakes.choose.targets import Request
 from fairstakes.errors import InputError
 from fairstakes.estimate.limits import MOST_SPLITS, check_size, check_terms
 from fairstakes.intake.membership import split_name

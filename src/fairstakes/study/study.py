@@ -13,7 +13,7 @@ from fairstakes.assess.assessment import Assessment
 from fairstakes.assess.baseline import assess_today
 from fairstakes.choose.choosing import choose, paper_game
 from fairstakes.choose.protections import protected_groups
-from fairstakes.choose.request import TARGETS
+from fairstakes.choose.targets import TARGETS
 from fairstakes.effort.game import Game
 from fairstakes.errors import InputError
 from fairstakes.findings.analysis import Analysis
