@@ -77,7 +77,8 @@ def _cause_rows():
     ]
     above = np.concatenate([ratios for ratios, _ in found]) - 1
     median, high, worst = np.quantile(above, [0.5, 0.95, 1])
-    note = f"on 8 rules, {len(above)} costs are above a lower bound by a median {median:.1%}; 95% by under {high:.1%}; the worst by {worst:.0%}"
+    note = f"on 8 rules, {len(above)} costs are above a lower bound by a median {median:.1%}; "
+    note += f"95% by under {high:.1%}; the worst by {worst:.0%}"
     ours, theirs = (
         _seconds_each(*cases.simulated(0, people=ROWS, **shape)),
         statistics.mean([seconds for _, seconds in found]),

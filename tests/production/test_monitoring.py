@@ -15,13 +15,19 @@ from fairstakes.production.profile import Profile
 from fairstakes.production.saved import load_rule
 from fairstakes.production.scoring import numbered_batches, open_applicants
 from fairstakes.rule.terms import Linear
+from fairstakes.table.request import Field
 from tests.production.by_hand import applicants, linear, rule_of, scorecard
 
 
 def profiled(rule, frame):
     ((_, batch, _),) = numbered_batches(rule, open_applicants(rule, frame))
     profile = Profile.of(rule, decide_batch(rule, batch).values, np.ones(len(frame)), len(frame))
-    return rule.model_copy(update={"profile": profile})
+    study = {
+        "data": {"id": "applicant"},
+        "groups": {"by": "sex"},
+        "features": {name: {} for name in rule.features},
+    }
+    return rule.model_copy(update={"profile": profile, "study": study})
 
 
 @pytest.fixture(scope="module", params=[scorecard, linear])
@@ -89,6 +95,13 @@ def test_a_changed_unit_shows_in_a_column_that_is_mostly_zero():
     assert ("stability", "x") in alerts(rule.monitor(frame[5000:] / 1000))
 
 
+def test_blanks_that_the_study_left_out_are_expected(card):
+    later = applicants(2000).assign(age=lambda rows: rows.age.mask(rows.index % 5 == 0))
+    assert alerts(card.monitor(later)) == {("blanks", "age"), ("not scored", None)}
+    used_to_them = card.model_copy(update={"profile": card.profile.model_copy(update={"unscored": 0.2})})
+    assert not used_to_them.monitor(later).alerts
+
+
 def test_a_code_that_the_study_hardly_saw_is_noticed():
     rule = profiled(scorecard(), applicants(3000).query("bureau != -9"))
     (alert,) = rule.monitor(applicants(2000, seed=1)).alerts
@@ -121,7 +134,7 @@ def test_counts_and_weights_equal_repeated_rows(card):
     frame = applicants(300).drop(columns="applicant").assign(n=np.arange(300) % 4)
     repeated = card.monitor(frame.loc[frame.index.repeat(frame.n)]).to_frame()
     counted, weighted = (
-        card.model_copy(update={"study": {"data": {key: "n"}}}).monitor(frame).to_frame()
+        card.model_copy(update={"study": card.study | {"data": {key: "n"}}}).monitor(frame).to_frame()
         for key in ("count", "weight")
     )
     pd.testing.assert_frame_equal(counted, repeated)
@@ -134,8 +147,10 @@ def test_many_ids_are_counted_from_a_sketch_across_batches(card, monkeypatch):
         applicants(8000).assign(applicant=np.arange(8000) % 2000),
         counting.Totals(card, card.profile),
     )
-    for batch in open_applicants(card, frame).parts[0].batches(1500):
-        totals.add(batch)
+    for batch in (
+        open_applicants(card, frame, {counting.ID: Field("applicant", "text", "id")}).parts[0].batches(1500)
+    ):
+        totals.add(batch, decide_batch(card, batch))
     assert totals.people == pytest.approx(2000, rel=0.15)
     assert totals.blanks["income"][True].weight == frame.income.isna().sum()
 

@@ -35,11 +35,21 @@ class Distribution(Section):
 class Profile(Section):
     # The number of independent, equally weighted people that would give shares as exact as these.
     effective_size: NonNegative
+    # The share of the study's rows that it left out for a blank which the rule cannot score.
+    unscored: NonNegative = 0.0
     score: Distribution
     features: dict[str, Distribution]
 
     @classmethod
-    def of(cls, rule: Rule, values: Mapping[str, Floats], weights: Floats, people_count: float) -> Self:
+    def of(
+        cls,
+        rule: Rule,
+        values: Mapping[str, Floats],
+        weights: Floats,
+        people_count: float,
+        *,
+        unscored: float = 0.0,
+    ) -> Self:
         """The profile of the applicants that a study saw.
 
         Parameters
@@ -53,6 +63,8 @@ class Profile(Section):
         people_count
             The number of people in these rows: fewer than the rows if some share an id, and more if a row
             stands for several.
+        unscored
+            The share of the study's rows that were left out for a blank feature; 0 if they were under ten.
 
         Returns
         -------
@@ -68,7 +80,7 @@ class Profile(Section):
             name: _distribution(values[name], term, shares, people) for name, term in rule.features.items()
         }
         score = _distribution(rule.scores(values), None, shares, people)
-        return cls(effective_size=float(round(size)), score=score, features=features)
+        return cls(effective_size=float(round(size)), unscored=unscored, score=score, features=features)
 
 
 def effective_size(total: float, squares: float, people: float) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from fairstakes.arrays import Bools, Floats, Ints
 from fairstakes.production.contents import RuleContents
-from fairstakes.production.deciding import decide_batch
+from fairstakes.production.deciding import Decided
 from fairstakes.production.profile import Profile, effective_size
 from fairstakes.rule.reading import field_key
 from fairstakes.rule.terms import Categorical
@@ -17,7 +17,7 @@ from fairstakes.table.hashing import Keys, id_keys
 from fairstakes.table.labels import fold
 from fairstakes.table.request import Batch
 
-WEIGHT, COUNT = "weight", "count"
+ID, WEIGHT, COUNT = "data.id", "data.weight", "data.count"
 # Labels and problems have no bound, so only so many are counted by name.
 _MOST_NAMES = 2000
 _SKETCH = 4096
@@ -102,9 +102,8 @@ class Totals:
         whole = self.scored.weight
         return effective_size(whole, self._squares, self.people) * cells.weight / whole
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: Batch, decided: Decided) -> None:
         rule, everyone = self._rule, self._people_in(batch)
-        decided = decide_batch(rule, batch)
         scored, remarks = decided.scored, decided.remarks
         self.scored.add(scored, everyone)
         self.problems.add(remarks.positions[~scored].astype(np.intp), everyone[~scored], remarks.texts)
@@ -136,7 +135,7 @@ class Totals:
             for key in (WEIGHT, COUNT)
         )
         counts = counts * (weights > 0)
-        keys = id_keys(0, batch.columns["id"]) if "id" in batch.columns else None
+        keys = id_keys(0, batch.columns[ID]) if ID in batch.columns else None
         if keys is not None:
             small = keys[keys < self._least_keys[-1]] if len(self._least_keys) == _SKETCH else keys
             self._least_keys = np.union1d(self._least_keys, small)[:_SKETCH]

@@ -1,6 +1,7 @@
 """The shape of `monitor.json`. A figure is None where it is undefined, or would describe fewer than ten people."""
 
-from typing import Literal
+import math
+from typing import Any, Literal
 
 from fairstakes.production.monitoring.alerting import Thresholds
 from fairstakes.report.formats import count, counted
@@ -10,6 +11,14 @@ Kind = Literal[
     "stability", "blanks", "unseen labels", "rare values", "not scored",
     "approval rate", "approval ratio", "performance", "incentive gap",
 ]  # fmt: skip
+
+
+def known(**figures: float | None) -> dict[str, Any]:
+    """The figures, with None for each that is not finite."""
+    return {
+        name: float(value) if value is not None and math.isfinite(value) else None
+        for name, value in figures.items()
+    }
 
 
 class Check(Section):
@@ -57,7 +66,7 @@ class Record(Section):
     # What could not be checked, and why.
     notes: list[str]
     score_psi: float | None
-    # None where the table lacks the groups' columns.
+    # None if no promise is broken, but some could not be checked.
     promise_holds: bool | None
     metric: Literal["AUC", "R²"]
     checks: list[Check]

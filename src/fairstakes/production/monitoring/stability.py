@@ -54,10 +54,7 @@ class Stability:
         for name, term in self._rule.features.items():
             saved = profile.features[name]
             checks.append(self._index(name, saved, totals.features[name], self.feature_bins[name], chance))
-            blanks = totals.blanks[name]
-            usual = self._usual_blanks(name)
-            said = f"are blank in {name}, against {percent(usual)} in the study."
-            checks.append(self._share("blanks", name, blanks[True], blanks.weight, usual, 1, chance, said))
+            checks.append(self._blanks(name, term, chance))
             if isinstance(term, Categorical):
                 checks.append(self._unseen(name, term, chance))
             checks += self._rare(name, term, chance)
@@ -81,18 +78,16 @@ class Stability:
                 )
         return Check(check="stability", subject=name, study=None, now=index, limit=limit, alert=alert)
 
-    def _usual_blanks(self, name: str) -> float:
-        """The profile lacks the rows that the study left out, but the columns' own records have them."""
-        term, inputs = self._rule.features[name], self._rule.inputs
-        if term.blank is not None:
-            return self._profile.features[name].shares[-1]
-        if isinstance(term, Categorical):
-            return term.blank_share or 0.0
-        return min(sum(inputs[c].blank_share or 0 for c in term.types or [term.value] if c in inputs), 1.0)
+    def _blanks(self, name: str, term: Term, chance: Chance) -> Check:
+        # Of blanks that cannot be scored, the profile has only the share of rows that had any.
+        bound = term.blank is None and self._profile.unscored
+        usual, blanks = bound or self._profile.features[name].shares[-1], self._totals.blanks[name]
+        said = f"are blank in {name}, against {'at most ' * bool(bound)}{percent(usual)} in the study."
+        check = self._share("blanks", name, blanks[True], blanks.weight, usual, 1, chance, said)
+        return check.model_copy(update={"study": None}) if bound else check
 
     def _not_scored(self, chance: Chance) -> Check:
-        totals, terms = self._totals, self._rule.features.items()
-        usual = min(sum(self._usual_blanks(name) for name, term in terms if term.blank is None), 1.0)
+        totals, usual = self._totals, self._profile.unscored
         problems = totals.problems.commonest()
         said = "could not be scored." + (f" Most often, {'; '.join(problems)}." if problems else "")
         return self._share(
@@ -106,6 +101,11 @@ class Stability:
         example = f", such as {listed(label[:40] for label in labels)}" if labels else ""
         said = f"have a label for {name} that the rule does not know{example}."
         check = self._share("unseen labels", name, unseen[True], unseen.weight, at_most, 1, chance, said)
+        if labels and not check.alert:
+            # However many they were together, no one of them had ten people.
+            commonest = self._totals.unseen_labels[name][labels[0]]
+            alone = self._share("unseen labels", name, commonest, unseen.weight, 0.0, 1, chance, said)
+            check = alone if alone.alert else check
         return check if term.complete else check.model_copy(update={"study": None})
 
     def _rare(self, name: str, term: Term, chance: Chance) -> list[Check]:
