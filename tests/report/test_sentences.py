@@ -148,9 +148,13 @@ def test_an_audit_with_no_outcome_claims_no_cost_and_no_target():
     assert "target" not in " ".join(document.verdict)
 
 
+def test_no_feature_is_blamed_for_a_difference_in_score_that_rounds_to_nothing():
+    assert "What drives it" not in said(by_sex(**AUDIT, comparisons__0__drivers=[0, -0.004, 0, 0]))
+
+
 def test_withheld_gains_are_not_worked_out_for_the_reader():
     words = said(by_sex(frontier__2__splits__0__groups__men__gained=None))["Who is harmed"]
-    assert "at least 100 people are newly approved" in words
+    assert "100 people are newly approved and 60 newly refused, not counting “men”" in words
 
 
 CHECKED = {

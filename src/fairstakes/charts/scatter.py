@@ -16,7 +16,7 @@ _SHAPE_AND_FILL = {
 
 
 class Point(NamedTuple):
-    """`low` and `high` are the limits of `x`."""
+    """`low` and `high` are the limits of `x`, which are drawn for a marked point."""
 
     name: str
     x: float
@@ -40,6 +40,7 @@ class Scatter:
         place = {"x": self.x.channel("x"), "y": self.y.channel("y")}
         tooltip = {"tooltip": {"field": "name"}}
         shapes, fills = zip(*(_SHAPE_AND_FILL[marker] for marker, _ in self.marked), strict=True)
+        marked = {"values": [point._asdict() for _, point in self.marked]}
         names = [point.name for _, point in self.marked]
 
         def by_name(looks: Sequence[str]) -> Spec:
@@ -49,8 +50,9 @@ class Scatter:
             "data": {"values": [{"position": at, **point._asdict()} for at, point in self.path.items()]},
             "layer": [
                 {
+                    "data": marked,
                     "transform": [{"filter": "isValid(datum.low) && isValid(datum.high)"}],
-                    "mark": {"type": "rule", "color": FAINT},
+                    "mark": {"type": "rule", "color": FAINT, "clip": True},
                     "encoding": {**place, "x": self.x.channel("low"), "x2": {"field": "high"}},
                 },
                 {
@@ -59,7 +61,7 @@ class Scatter:
                 },
                 {"mark": {"type": "circle", "color": MUTED, "size": 24}, "encoding": place | tooltip},
                 {
-                    "data": {"values": [point._asdict() for _, point in self.marked]},
+                    "data": marked,
                     "mark": {"type": "point", "size": 120, "strokeWidth": 1.5, "opacity": 1},
                     "encoding": {
                         **place,

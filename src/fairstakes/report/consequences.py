@@ -73,17 +73,21 @@ def harms_of(rule: Rule, most: int) -> str:
 
 
 def decisions_changed(document: Document) -> str:
-    """Totals of the first split's figures. A count that is withheld adds nothing, so it stays hidden."""
-    groups = document.recommended.splits[0].groups.values()
-    counts = [(group.gained, group.lost) for group in groups]
-    shown = [pair for pair in counts if all(each == 0 or (each or 0) >= SMALLEST_CELL for each in pair)]
-    gained, lost = (sum(pair[side] or 0 for pair in shown) for side in (0, 1))
-    if len(shown) < len(counts) and not gained + lost:
+    """Totals over the first split. Groups whose counts are withheld are left out, so that they stay hidden."""
+    groups = document.recommended.splits[0].groups
+    shown = {
+        name: group
+        for name, group in groups.items()
+        if all(people == 0 or (people or 0) >= SMALLEST_CELL for people in (group.gained, group.lost))
+    }
+    gained, lost = sum(g.gained or 0 for g in shown.values()), sum(g.lost or 0 for g in shown.values())
+    withheld = [name for name in groups if name not in shown]
+    if withheld and not gained + lost:
         return "How many decisions change is withheld, since some counts are of fewer than ten people."
-    at_least = "at least " * (len(shown) < len(counts))
+    besides = f", not counting {listed(withheld, 2)} (withheld)" if withheld else ""
     return (
-        f"Among {counted_rows(document, document.splits[0])}, {at_least}{count(gained)} people are newly approved "
-        f"and {at_least}{count(lost)} newly refused."
+        f"Among {counted_rows(document, document.splits[0])}, {count(gained)} people are newly approved and "
+        f"{count(lost)} newly refused{besides}."
     )
 
 

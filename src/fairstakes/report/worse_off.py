@@ -15,7 +15,9 @@ from fairstakes.report.widest import (
 _LONGEST_SPLIT_NAME = 48
 _MOST_DRIVERS = 3
 # A feature is named as a driver if it accounts for at least this share of what the largest one does.
-_LEAST_DRIVER = 0.2
+_SHARE_OF_LARGEST = 0.2
+# In standard deviations of the score.
+_SMALLEST_DRIVER = 0.02
 
 
 def in_brief(document: Document) -> str:
@@ -93,7 +95,6 @@ def what_drives_it(document: Document) -> list[str]:
     if is_changed(document) or not (gaps := approval_gaps(document)):
         return []
     split, before, _ = gaps[0]
-    # The reference group has no comparison, since its drivers are all zero.
     drivers = {
         each.group: each.drivers
         for each in document.comparisons
@@ -103,9 +104,9 @@ def what_drives_it(document: Document) -> list[str]:
         drivers_by_feature(document, drivers.get(group or "", [0.0] * len(document.features)))
         for group in (before.lowest, before.highest)
     )
-    behind = {name: high[name] - low[name] for name in low if high[name] > low[name]}
+    behind = {name: high[name] - low[name] for name in low if high[name] - low[name] >= _SMALLEST_DRIVER}
     largest = sorted(behind, key=lambda name: -behind[name])[:_MOST_DRIVERS]
-    names = [name for name in largest if behind[name] >= _LEAST_DRIVER * behind[largest[0]]]
+    names = [name for name in largest if behind[name] >= _SHARE_OF_LARGEST * behind[largest[0]]]
     detail = f"That is where “{before.lowest}” lose most points against “{before.highest}”."
     return [f"{listed(names)}.", detail] if names else []
 

@@ -118,7 +118,10 @@ def gains(document: Document) -> Block | None:
         return None
 
     def bar(people: float | None) -> Bar:
-        return Bar(people if people and people >= SMALLEST_CELL else None, count(people))
+        return Bar(
+            people if people and people >= SMALLEST_CELL else None,
+            "withheld" if people is None else count(people),
+        )
 
     panels = []
     for split, figures in zip(document.splits, document.recommended.splits, strict=True):
@@ -126,4 +129,7 @@ def gains(document: Document) -> Block | None:
         title = f"By {split.name}, among {counted_rows(document, split)}"
         panels.append((title, bars(rows, ["Newly refused", "Newly approved"], "People")))
     caption = f"The people whom the recommended rule treats differently from {baseline_name(document)}."
+    caption += (
+        " When either of a group’s counts is from 1 to 9, both are withheld, though the other may be large."
+    )
     return Block("gains", "Decisions that change", caption, panels)

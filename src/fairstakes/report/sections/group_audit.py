@@ -24,7 +24,9 @@ def section(document: Document) -> Section | None:
     return Section("audit", "Against the reference group", gist, blocks)
 
 
-def _parts(document: Document, row: Callable[[Comparison], Row]) -> list[tuple[Cell, list[Row]]]:
+def _parts(
+    document: Document, row: Callable[[Comparison], Row], *, with_reference: bool
+) -> list[tuple[Cell, list[Row]]]:
     titles = {
         "baseline": baseline_title(document),
         **({"chosen": RECOMMENDED} if is_changed(document) else {}),
@@ -33,7 +35,10 @@ def _parts(document: Document, row: Callable[[Comparison], Row]) -> list[tuple[C
     for split in document.splits:
         for rule, title in titles.items():
             rows = [
-                row(each) for each in document.comparisons if (each.rule, each.split) == (rule, split.name)
+                row(each)
+                for each in document.comparisons
+                if (each.rule, each.split) == (rule, split.name)
+                and (with_reference or each.group != split.reference)
             ]
             if rows:
                 parts.append((Noted(f"{title}, by {split.name}", f"Against “{split.reference}”"), rows))
@@ -70,7 +75,9 @@ def _differences(document: Document) -> Block:
         caption += " Where the actual outcome is above the expected one, the score underrates the group."
     if welfare:
         columns["Share of welfare weight"] = lambda each: percent(each.welfare_share)
-    parts = _parts(document, lambda each: [each.group, *(write(each) for write in columns.values())])
+    parts = _parts(
+        document, lambda each: [each.group, *(write(each) for write in columns.values())], with_reference=True
+    )
     return Block("comparisons", "Approvals and scores", caption, table=Table(["Group", *columns], parts))
 
 
@@ -80,7 +87,7 @@ def _drivers(document: Document) -> Block:
     def row(each: Comparison) -> Row:
         parts = sorted(drivers_by_feature(document, each.drivers).items(), key=lambda part: -abs(part[1]))
         rest = sum(size for _, size in parts[most:])
-        named = [Noted(name, _score(size)) for name, size in parts[:most]]
+        named = [Noted(name, _score(size)) if round(size, 2) else "" for name, size in parts[:most]]
         return [each.group, *named, _score(rest), _score(each.unexplained)]
 
     columns = ["Group", *["Largest driver", "Second", "Third"][:most], "Other features", "Unexplained"]
@@ -92,7 +99,7 @@ def _drivers(document: Document) -> Block:
         "drivers",
         "What drives each difference",
         caption,
-        table=Table(columns, _parts(document, row), most + 1),
+        table=Table(columns, _parts(document, row, with_reference=False), most + 1),
     )
 
 

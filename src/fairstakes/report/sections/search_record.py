@@ -57,11 +57,12 @@ def _alternatives(document: Document) -> Block:
 
     def row(name: str, rule: Rule) -> Row:
         harmed = listed((harm.group for harm in rule.harms), 3) if rule.harms else ""
+        highs = [split.gap_high for split in rule.splits if split.gap_high is not None]
         return [
             name,
             {True: "Yes", False: "No", None: ""}[rule.meets_target],
             Noted(harmed, marked=True) if harmed else "None",
-            gap(rule.gap),
+            Noted(gap(rule.gap), f"at most {gap(max(highs))}" if len(highs) == len(rule.splits) else ""),
             ratio(rule.approval_ratio),
             fixed(rule.performance),
             *([] if profit is None else [like([profit])(rule.profit)]),

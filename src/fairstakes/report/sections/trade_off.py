@@ -86,7 +86,7 @@ def trade_off(document: Document) -> Block | None:
     caption = (
         f"Each dot is a rule that could ship, with its widest gap, its lowest ratio and its {document.metric} on "
         f"{judged_rows(document)}. A flat stretch is fairness that costs almost nothing. The level lines show "
-        "sampling error."
+        "sampling error, and may run off the chart."
     )
     return Block("trade-off", "The trade-off", caption, [("", panel) for panel in panels if panel])
 
@@ -118,5 +118,9 @@ def _panel(
         return None
     dots = [*path.values(), *(dot for _, dot in marked)]
     up = f"{document.metric} (higher predicts better)" if measured else "Rule"
-    x = axis(title, [end for dot in dots for end in (dot.x, dot.low, dot.high)])
+    # A small group can make the limits so wide that they would squeeze the whole curve into a corner.
+    least, most = min(dot.x for dot in dots), max(dot.x for dot in dots)
+    room = max(most - least, 0.1 * abs(most)) / 2
+    limits = [end for _, dot in marked for end in (dot.low, dot.high) if end is not None]
+    x = axis(title, [least, most, *(min(max(end, least - room), most + room) for end in limits)])
     return Scatter(path, marked, x, Axis.around(up, [dot.y for dot in dots]))
