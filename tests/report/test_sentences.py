@@ -60,6 +60,17 @@ def test_a_kept_rule_names_the_protection_whose_lifting_buys_most():
     assert "utilisation” and “years_employed" in words["What drives it"]
 
 
+def test_a_rule_kept_for_want_of_a_better_one_names_what_blocks_under_any_target():
+    advice = said(by_sex(**BLOCKED | MISSED))["What we recommend"]
+    assert "approval may not become harder to reach" in advice
+
+
+def test_a_target_that_only_the_sample_reaches_is_not_said_to_be_missed_or_met():
+    document = by_sex(**MISSED | {"search__reason": "thin"})
+    assert "too thin to confirm" in headline(document)
+    assert "cannot be shown with 95% confidence to meet" in said(document)["What we recommend"]
+
+
 def test_no_protection_is_blamed_when_lifting_each_buys_nothing():
     useless = [{"protection": "effort", "gap_reduction": 0.001, "approval_ratio": 0.8}]
     advice = said(by_sex(**BLOCKED | {"search__lifted": useless}))["What we recommend"]

@@ -6,6 +6,7 @@ from fairstakes.report.document import Document
 from fairstakes.report.formats import capital, fixed, listed, ratio, whole_percent
 from fairstakes.report.vocabulary import (
     baseline_name,
+    by,
     confidence_text,
     gap_writer,
     is_changed,
@@ -78,21 +79,22 @@ def _nothing_to_close(document: Document) -> Said:
 
 def _chance(document: Document) -> str:
     gap, (split, before, _) = gap_writer(document), max(by_split(document), key=lambda each: each.before.gap)
-    shuffled = "" if split.chance_gap is None else f", and shuffled groups show up to {gap(split.chance_gap)}"
-    noise = f"The incentive gap cannot be told from chance: it is {gap(before.gap)}{shuffled}."
+    noise = "The incentive gap cannot be told from chance"
+    if split.chance_gap is not None and before.gap <= split.chance_gap:
+        noise += f": it is {gap(before.gap)}, and shuffled groups show up to {gap(split.chance_gap)}"
     if gaps := approval_gaps(document):
         return (
-            f"The approval gap is real, and this study does not try to close it: the approval ratio by "
-            f"{gaps[0].split.name} is {ratio(gaps[0].before.approval_ratio)}. {noise}"
+            "The approval gap is real, and this study does not try to close it: the approval ratio"
+            f"{by(document, gaps[0].split)} is {ratio(gaps[0].before.approval_ratio)}. {noise}."
         )
     if incentive_gaps(document):
-        return "The approval gap cannot be told from chance, and this study does not try to close the incentive gap."
-    return f"{noise} Nor can the approval gap. That does not prove the rule fair: more rows may show a gap."
+        return "The approval gap could be chance, and this study does not try to close the incentive gap."
+    return f"{noise}. Nor can the approval gap. That does not prove the rule fair: more rows may show a gap."
 
 
 def _target_missed(document: Document) -> Said:
     search, target = document.search, document.target
-    if not search or not target or search.reason in ("chance", "no gap"):
+    if not search or not target:
         return
     wanted = target_text(document)
     if search.reason == "blocked":
@@ -120,7 +122,8 @@ def _target_missed(document: Document) -> Said:
 
 
 def _too_inaccurate(document: Document) -> str:
-    fitted, metric = document.unconstrained and document.unconstrained.performance, document.metric
+    fitted = document.unconstrained.performance if document.unconstrained else None
+    metric = document.metric
     if today_predicts_best(document):
         adjust = ' form = "adjusted" keeps today’s score and adds points to it.'
         return (

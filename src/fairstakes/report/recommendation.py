@@ -28,17 +28,17 @@ def in_brief(document: Document) -> str:
         return "No rule found predicts well enough to replace it."
     if search.reason == "inaccurate":
         return "Every harmless rule found costs more than the target allows."
-    if search.reason == "blocked":
+    if search.reason == "blocked" or (search.reason == "unreachable" and search.kept):
         return "No fairer rule was found within the study’s limits."
-    if search.kept:
-        return (
-            "It is kept." if target.met or search.reason in ("chance", "no gap") else "It misses the target."
-        )
     if only_chance_to_close(document) or search.reason == "no gap":
-        return "The new rule cannot be shown to be fairer."
-    rule = "The picked rule" if search.reason == "picked" else "A fairer rule"
+        return "It is kept." if search.kept else "The new rule cannot be shown to be fairer."
+    if search.reason == "thin":
+        return "The data is too thin to confirm that any rule meets the target."
+    if search.kept:
+        return "It already meets the target." if target.met else "It misses the target."
     if not target.met:
-        return f"{rule if search.reason == 'picked' else 'The best rule found'} misses the target."
+        return f"The {'picked rule' if search.reason == 'picked' else 'best rule found'} misses the target."
+    rule = "The picked rule" if search.reason == "picked" else "A fairer rule"
     return f"{rule} meets the target{', but harms a group' * is_harmful(document)}."
 
 
@@ -58,12 +58,12 @@ def what_to_do(document: Document) -> list[str]:
 
 
 def _why_kept(document: Document, search: Search) -> str:
-    if search.reason == "blocked":
+    if search.reason in ("blocked", "unreachable"):
         return _what_blocks(document, search)
     if search.reason == "chance":
         return "The gaps that this study would close could be chance, and to close them would fit noise."
     if search.reason == "no gap":
-        return "Under the study’s assumptions there is no gap to close."
+        return "Under the study’s assumptions there is no incentive gap to close."
     if search.reason == "inaccurate":
         return "Every rule found would give up more than the study allows."
     return _the_target(document, search)
@@ -99,6 +99,8 @@ def _advice(document: Document, search: Search) -> str:
         return f"Rule {document.chosen}, which the study picks."
     if search.reason in ("chance", "no gap", "blocked"):
         return f"Rule {document.chosen} is shown, but the case for it is not made."
+    if search.reason == "inaccurate" and today_predicts_best(document):
+        return f"Keep today’s rule for now; the nearest {form} found is shown beside it."
     if search.reason != "met":
         return f"The nearest {form} found, if it is near enough."
     return f"The new {form}{', if its harm is acceptable' * is_harmful(document)}."
@@ -129,6 +131,8 @@ def _the_target(document: Document, search: Search) -> str:
     target = document.target
     if not target or search.reason in ("chance", "no gap", "blocked"):
         return ""
+    if search.reason == "thin":
+        return f"It cannot be shown{confidence_text(document)} to meet the target of {target_text(document)}."
     budgeted = target.max_drop is not None or target.max_profit_drop is not None
     sure = confidence_text(document) if target.met and not budgeted else ""
     return f"It {'meets' if target.met else 'misses'} the target of {target_text(document)}{sure}."
