@@ -78,6 +78,11 @@ def cut_off_of(scores: Floats, sample: Rows, approval_rate: float) -> float:
     return float(np.floor(cut_off) + 0.5) if (scores == np.round(scores)).all() else cut_off
 
 
+def standard_deviation(scores: Floats, sample: Rows) -> float:
+    shares = sample.weights / sample.weights.sum()
+    return float(np.sqrt(shares @ (scores - shares @ scores) ** 2))
+
+
 def pilot_scores(variables: Sequence[Variable], population: Population) -> Floats:
     """The sample's scores under the plain regression."""
     basis = Basis.linear(variables, population.sample)

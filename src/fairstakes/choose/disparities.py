@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairstakes.arrays import Floats, Ints
+from fairstakes.arrays import Bools, Floats, Ints
 from fairstakes.assess.assessment import Figures
 from fairstakes.assess.pairs import Clear, Pairs
 from fairstakes.choose.constraint import Constraint
@@ -141,3 +141,19 @@ def disparities_to_close(
             yield ApprovalGap("approvals", at, lower + split.compared.start, higher)
     if "welfare" in close and baseline.welfare < 1 - 1e-6:
         yield WelfareShortfall("welfare", 0)
+
+
+def gaps_to_hold(
+    pairs: Pairs, clear: Clear, protected: Bools, baseline_gaps: Floats
+) -> Iterator[tuple[Disparity, float]]:
+    """Each split's incentive gap that is within chance, and the multiple of it at which it no longer would be."""
+    if clear.chance_gaps is None or pairs.one_sided:
+        return
+    for at, (groups, span) in enumerate(zip(pairs.groups, pairs.spans, strict=True)):
+        held = protected[groups].all(axis=1)
+        if held.any() and not clear.gaps[span].any():
+            bar, gap = pairs.in_effort(np.array([clear.chance_gaps[at], baseline_gaps[span][held].max()]))
+            yield (
+                _GAPS[type(pairs.measures[at])]("incentives", at, *groups[held].T),
+                max(bar / max(gap, _TINY), 1),
+            )

@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from fairstakes.arrays import Floats
+from fairstakes.arrays import Bools, Floats
 from fairstakes.assess.assessment import Assessment, Assessor, Figures
 from fairstakes.assess.decisions import ratio_at_least
 from fairstakes.assess.lineup import WORTH, Entry
 from fairstakes.assess.pairs import Clear
 from fairstakes.assess.performance import welfare_share
-from fairstakes.choose.disparities import Disparity
+from fairstakes.choose.disparities import Disparity, disparities_to_close
 from fairstakes.choose.losses import Losses
-from fairstakes.choose.protections import Harm, Protection
+from fairstakes.choose.protections import Harm, Protection, protected_groups, protections_of
 from fairstakes.choose.targets import Request
 
 # Shares of the baseline's disparity: what is only rounding, and what is not worth a change of rule.
@@ -40,11 +41,37 @@ class Judge:
     # Gains count from the first, harms from the second, and cuts in the gap from the third.
     anchors: tuple[Entry, Entry, Entry]
     disparities: Sequence[Disparity]
+    protected: Bools
     protections: Sequence[Protection]
     losses: Losses
     unconstrained: Entry
     # By split, at the third anchor.
     reference_gaps: Floats
+
+    @classmethod
+    def of(
+        cls,
+        request: Request,
+        assessor: Assessor,
+        clear: Clear,
+        anchors: tuple[Entry, Entry, Entry],
+        unconstrained: Entry,
+        reference: Assessment,
+    ) -> Self:
+        """`reference` is the third anchor's assessment."""
+        protected = protected_groups(assessor.population, assessor.pairs, clear)
+        return cls(
+            request=request,
+            assessor=assessor,
+            clear=clear,
+            anchors=anchors,
+            disparities=list(disparities_to_close(request.close, assessor.pairs, clear, reference.figures)),
+            protected=protected,
+            protections=list(protections_of(assessor.population, protected, clear)),
+            losses=Losses(assessor, [anchors[1], unconstrained], request.target),
+            unconstrained=unconstrained,
+            reference_gaps=assessor.pairs.worst(reference.gaps, clear.headline),
+        )
 
     def candidates(self, entries: Sequence[Entry], places: Sequence[float]) -> list[Candidate]:
         lineup = list(dict.fromkeys([*self.anchors, *entries]))

@@ -2,22 +2,22 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from fairstakes.assess.assessment import Assessor
 from fairstakes.assess.lineup import Entry
 from fairstakes.assess.performance import Merit
+from fairstakes.choose.targets import Target
 from fairstakes.errors import InputError
+from fairstakes.rule.model import Rule
 
 
 class Losses:
-    def __init__(self, assessor: Assessor, references: Sequence[Entry], *, in_profit: bool) -> None:
-        self._assessor, self._in_profit = assessor, in_profit
-        self._known: dict[Entry, float] = {}
-        merits = dict(zip(references, self._merits(references), strict=True))
-        self._best = max(references, key=lambda entry: merits[entry].value + self._optimism(entry))
-        self._merit = merits[self._best]
-        if in_profit and self._merit.value <= 0:
+    def __init__(self, assessor: Assessor, references: Sequence[Entry], target: Target) -> None:
+        self._assessor, self._in_profit = assessor, target.max_profit_drop is not None
+        self._leads: dict[object, float] = {}
+        merits = {entry: self._merit_of(entry) for entry in references}
+        self._reference = max(merits, key=lambda entry: merits[entry].value + self._optimism(entry))
+        self._merit = merits[self._reference]
+        if self._in_profit and self._merit.value <= 0:
             raise InputError(
                 "fairness.max_profit_drop is a share of the profit, but the rule makes none at this approval "
                 "rate. Check decision.profit, or lower decision.approval_rate."
@@ -30,24 +30,17 @@ class Losses:
 
     def at_most(self, entry: Entry) -> float:
         """An upper limit, at the study's confidence, on the AUC or R² lost, or on the share of profit."""
-        if entry not in self._known:
-            (merit,) = self._merits([entry])
-            lead = self._merit.lead_at_most(
-                merit, self._assessor.population.sample, self._assessor.confidence
-            )
-            lead += max(self._optimism(self._best) - self._optimism(entry), 0)
-            self._known[entry] = lead / (self._merit.value if self._in_profit else 1)
-        return self._known[entry]
+        if (key := entry if isinstance(entry.rule, Rule) else entry.rule.tobytes()) not in self._leads:
+            sample, confidence = self._assessor.population.sample, self._assessor.confidence
+            self._leads[key] = self._merit.lead_at_most(self._merit_of(entry), sample, confidence)
+        flattery = max(self._optimism(self._reference) - self._optimism(entry), 0)
+        return (self._leads[key] + flattery) / (self._merit.value if self._in_profit else 1)
 
     def _optimism(self, entry: Entry) -> float:
         return entry.optimism.profit if self._in_profit else entry.optimism.performance
 
-    def _merits(self, entries: Sequence[Entry]) -> list[Merit]:
-        population = self._assessor.population
-        scores, sample = self._assessor.sample_scores(entries), population.sample
+    def _merit_of(self, entry: Entry) -> Merit:
+        population, (scores,) = self._assessor.population, self._assessor.sample_scores([entry])
         if self._in_profit:
-            return [
-                Merit.profit(np.asarray(own > entry.cut_off), sample)
-                for own, entry in zip(scores, entries, strict=True)
-            ]
-        return [Merit.performance(own, sample, binary=bool(population.binary)) for own in scores]
+            return Merit.profit(scores > entry.cut_off, population.sample)
+        return Merit.performance(scores, population.sample, binary=bool(population.binary))

@@ -23,7 +23,6 @@ from fairstakes.estimate.moments import Moments, Segments
 from fairstakes.estimate.passes import Summary
 from fairstakes.estimate.population import Grouping
 from fairstakes.estimate.rows import Rows
-from fairstakes.ranking import rank
 from fairstakes.solvers.logistic import sigmoid
 
 # The width of the logistic step, in standard deviations of the score.
@@ -100,13 +99,16 @@ class Space:
         """With a mean of 0."""
         return self.design.scores(np.r_[-self.term_means @ rule, rule])
 
-    def counted(self, rule: Floats) -> Figures:
-        """The figures with each person approved or refused outright."""
-        rule = self.normalised(rule)
-        scores = self.scores(rule)
-        cut_off = rank(scores, self.shares).cut_off(self.approval_rate)
+    def counted(self, entry: Entry) -> Figures:
+        """A shipped rule's figures, with each person approved or refused outright."""
+        rule = np.asarray(entry.rule)[1:]
+        scores, deviation = (
+            self.design.scores(np.asarray(entry.rule)),
+            np.sqrt(max(rule @ self.covariance @ rule, 1e-300)),
+        )
+        efforts, returns = self.effort_maps @ rule / deviation, self.returns @ rule / deviation
         return self._figures(
-            scores, self.effort_maps @ rule, self.returns @ rule, (scores > cut_off) * 1.0, cut_off
+            scores / deviation, efforts, returns, (scores > entry.cut_off) * 1.0, entry.cut_off / deviation
         )
 
     def linearised(self, rule: Floats, near_cut_off: float | None = None) -> "Linearisation":

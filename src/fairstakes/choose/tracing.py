@@ -11,11 +11,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fairstakes.arrays import Floats
+from fairstakes.assess.lineup import Entry
 from fairstakes.choose.descent import HARD, Descent, Penalty
 from fairstakes.choose.disparities import Disparity
 from fairstakes.choose.protections import SLACK, Protection
 
-MOST_POINTS = 25
+_MOST_POINTS = 25
 _LARGEST_WEIGHT = 20.0
 # A rule this far from the unconstrained one, which has length 1, has lost about half its power to rank.
 _FURTHEST = 0.9
@@ -40,9 +41,10 @@ class Traced:
 class Tracer:
     descent: Descent
     disparities: Sequence[Disparity]
+    # Disparities that are not to be closed, each with the most that it may widen to.
+    held: Sequence[tuple[Disparity, float]]
     protections: Sequence[Protection]
-    # From a rule to its coefficients as they would ship, the constant first.
-    shipped: Callable[[Floats], Floats]
+    shipped: Callable[[Floats], Entry]
     # By protection: how far inside its limit the sample must be, for the limit to hold on all the rows.
     offsets: Mapping[Protection, Floats] = field(default_factory=dict)
     # The same, for the smoothed figures against those that are counted.
@@ -54,7 +56,7 @@ class Tracer:
         traced = self._checked(self.descent.start, Pressure(1e-9, aims), spacing)
         yield traced
         weight, growth = spacing / 4, 1.0
-        for _ in range(MOST_POINTS * bool(self.disparities)):
+        for _ in range(_MOST_POINTS * bool(self.disparities)):
             last, traced = traced.rule, self._checked(traced.rule, Pressure(weight, aims), spacing)
             moved, spent = (
                 self.descent.length(traced.rule - last),
@@ -66,10 +68,10 @@ class Tracer:
             growth = float(np.clip(growth * max(spacing, spent / 10) / max(moved, 1e-9), 0.1, 1.3))
             weight *= np.exp(growth)
 
-    def reaching(self, needed: Floats, furthest: Floats) -> Iterator[Traced]:
+    def reaching(self, needed: Floats, furthest: Floats, points: int) -> Iterator[Traced]:
         """Rules whose disparities fall evenly to `needed`, and then on to `furthest`. Infinity sets no aim."""
         rule = self.descent.start
-        for progress in np.linspace(0, 2, MOST_POINTS):
+        for progress in np.linspace(0, 2, points):
             aims = np.array(
                 [
                     np.interp(progress, [0, 1, 2], [1, *ends])
@@ -87,6 +89,7 @@ class Tracer:
             for each, aim in zip(self.disparities, pressure.aims, strict=True)
         ]
         penalties += [Penalty(each, 1.0, HARD) for each in self.disparities]
+        penalties += [Penalty(each, most, HARD) for each, most in self.held]
         for protection in self.protections:
             penalties.append(
                 Penalty(
@@ -101,7 +104,7 @@ class Tracer:
         self._margins = {each: 0.7 * margin for each, margin in self._margins.items()}
         for _ in range(1 + _RETRIES):
             rule = self.settled(rule, pressure, spacing)
-            counted, broken = space.counted(self.shipped(rule)[1:]), False
+            counted, broken = space.counted(self.shipped(rule)), False
             for protection in self.protections:
                 values = protection.values(counted, space.counted_baseline) + self.offsets.get(
                     protection, 0.0

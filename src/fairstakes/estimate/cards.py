@@ -5,6 +5,7 @@ a ridge smooths the card. A code or a blank has one coefficient: its points agai
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
@@ -68,9 +69,11 @@ class Card:
 
     def rounded(self, coefficients: Floats) -> Floats:
         """The coefficients at which every cell has whole points. Rounding keeps the shape."""
-        return np.asarray(
-            np.round(np.linalg.lstsq(self.cell_terms, np.round(self.cell_terms @ coefficients))[0])
-        )
+        return np.asarray(np.round(self._from_points @ np.round(self.cell_terms @ coefficients)))
+
+    @cached_property
+    def _from_points(self) -> Floats:
+        return np.asarray(np.linalg.pinv(self.cell_terms))
 
     def with_points(self, points: Floats) -> Binned | Categorical:
         """The term with these points for its cells, and neighbouring bins of equal points merged."""
