@@ -47,7 +47,7 @@ class DrawnRows:
             {name: preview.columns[name] for name in self.candidates}, preview.total
         )
         self.count = None
-        if not self.identity and preview.copies.max() == 1:
+        if self.candidates and not self.identity and preview.copies.max() == 1:
             self.count = find_count(preview.columns, self.candidates)
         people = preview.copies
         if self.count:

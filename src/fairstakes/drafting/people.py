@@ -1,5 +1,6 @@
 """Whom the rows stand for: a column that names each person, or one that counts the people in each row."""
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -85,16 +86,18 @@ def find_identity(columns: Mapping[str, Labels], total: int) -> Identity | None:
 
 def find_count(columns: Mapping[str, Labels], candidates: list[str]) -> str | None:
     """The column of whole numbers beside which each combination of the other columns' few labels stands once."""
+    rows = len(next(iter(columns.values())).codes)
+    sizes = {name: len(labels.names) + labels.blank.any() for name, labels in columns.items()}
+    varied = {name for name, size in sizes.items() if size > min(rows / 2, 200)}
     for name in sorted(candidates, key=lambda name: not _counts_by_name(name)):
-        others = [labels for other, labels in columns.items() if other != name]
-        rows, sizes = len(columns[name].codes), [len(labels.names) + labels.blank.any() for labels in others]
-        if max(sizes) > min(rows / 2, 200) or columns[name].blank.any() or len(columns[name].names) < 2:
+        if varied - {name} or sizes[name] < 2 or columns[name].blank.any():
             continue
+        others = [other for other in columns if other != name]
         # People would repeat a combination long before they filled half of those that there can be.
-        crossed = rows >= max(16, np.prod(sizes, dtype=float) / 2)
+        crossed = rows >= 16 and math.prod(int(sizes[other]) for other in others) <= 2 * rows
         whole = all(re.fullmatch(r"\d+|\d{1,3}(,\d{3})+", label) for label in columns[name].names)
-        likely = whole and (crossed or _counts_by_name(name))
-        if likely and np.unique([labels.codes for labels in others], axis=1).shape[1] == rows:
+        likely = whole and others and (crossed or _counts_by_name(name))
+        if likely and np.unique([columns[other].codes for other in others], axis=1).shape[1] == rows:
             return name
     return None
 
