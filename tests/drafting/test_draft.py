@@ -165,6 +165,17 @@ def test_a_small_table_gets_a_simple_rule(tmp_path):
     assert draft.run().rows.used == 120
 
 
+def test_the_dots_of_sas_and_stata_are_blanks(tmp_path):
+    frame = applicants()[0].astype(str)
+    frame.loc[:99, "repaid"], frame.loc[100:199, "sex"] = ".", "."
+    frame.loc[200:299, "income"], frame.loc[300:399, "income"] = ".", ".a"
+    draft = drafted(tmp_path, frame)
+    assert draft.tables["outcome"] == {"value": "repaid", "favourable": "yes"}
+    assert draft.tables["groups"] == {"by": ["sex"], "shrinkage": 0.25}
+    assert draft.features["income"] == {"fill": "apart"}
+    assert draft.run().rows.used == 2800
+
+
 def test_a_name_that_two_columns_share_is_left_out(tmp_path):
     frame, _ = applicants()
     draft = drafted(tmp_path, pd.concat([frame, frame["debt"]], axis=1))
