@@ -86,7 +86,7 @@ def test_a_placeholder_id_is_named(tmp_path):
     draft = drafted(tmp_path, frame.assign(id=np.where(frame.index % 5, frame.index + 1000, 0)))
     assert "id is '0' on 20% of rows" in draft.asked
     assert draft.tables["data"]["id"] == """nullif("id", '0')"""
-    assert len(draft.run().held_out) == pytest.approx(750, abs=75)
+    assert draft.run().rows.held_out == pytest.approx(750, abs=75)
 
 
 @pytest.mark.parametrize("name", ["people", "weight", "loans"])

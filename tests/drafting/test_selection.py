@@ -157,10 +157,11 @@ def test_a_column_that_one_outcome_fixes_is_a_leak(tmp_path):
         offer=np.where(good & rare[0], "made", "not made"),
         points=np.where(good & rare[1], generator.normal(size=3000), np.nan),
         bankrupt=(rare[2] & (~good | (frame.index % 8 == 0))).astype(int),
+        buyer=np.where(generator.random(3000) < np.where(good, 0.5, 0.01), generator.integers(1, 9, 3000), 0),
         paid_principal=generator.normal(size=3000),
     )
     reasons = drafted(tmp_path, frame).reasons
-    assert set(reasons) == {"offer", "points", "paid_principal"}
+    assert set(reasons) == {"offer", "points", "buyer", "paid_principal"}
     assert "'not made' on every row of one outcome" in reasons["offer"]
 
 

@@ -11,6 +11,7 @@ AMOUNTS = {
     "days before": lambda draw, size: -draw.integers(0, 15_000, size),
     "incomes": lambda draw, size: np.round(draw.lognormal(10.5, 1, size)),
     "round incomes": lambda draw, size: np.round(draw.lognormal(10.5, 1, size), -3),
+    "monthly pay": lambda draw, size: np.append(draw.integers(800, 9000, size), [40_000 // 12] * 100),
     "balances": lambda draw, size: np.round(draw.normal(500, 400, size)),
     "changes": lambda draw, size: draw.poisson(1, size) - draw.poisson(1, size),
     "centred scale": lambda draw, size: draw.integers(-2, 3, size),
@@ -60,6 +61,9 @@ def test_ordinary_amounts_hold_no_code(kind):
 def test_a_rare_value_is_a_code_only_if_it_is_spelt_like_one():
     scores = AMOUNTS["scores"](np.random.default_rng(0), 5000)
     assert [code.value for code in find_codes(np.append(scores, [-999.0, 52_340, -17]))] == [-999]
+    for kind, rare in ("flags", [666, 666]), ("terms", [999_999.375]), ("ages", [1e6, 1e6]):
+        values = np.append(AMOUNTS[kind](np.random.default_rng(0), 5000), rare).astype(float)
+        assert [code.value for code in find_codes(values)] == rare[:1]
 
 
 def test_the_draft_says_what_it_found_and_asks_where_unsure(tmp_path):

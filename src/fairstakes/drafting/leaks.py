@@ -10,6 +10,7 @@ from fairstakes.drafting.proposals import Proposal
 from fairstakes.drafting.toml_text import percent, some_of
 from fairstakes.estimate.design import Design
 from fairstakes.estimate.regression import derivatives
+from fairstakes.schema import SMALLEST_CELL
 from fairstakes.solvers.logistic import log_loss, minimise_loss
 
 # Nothing known of an applicant beforehand predicts a loan this well.
@@ -38,9 +39,18 @@ def leak_by_pattern(proposal: Proposal, good: Bools) -> str | None:
         counts = np.bincount(labels.codes[side] + 1)
         code = int(counts.argmax()) - 1
         usual = labels.codes == code
-        what = "blank" if code < 0 else repr(labels.names[code]) if labels.people[code] >= 10 else "the same"
+        what = (
+            "blank"
+            if code < 0
+            else repr(labels.names[code])
+            if labels.people[code] >= SMALLEST_CELL
+            else "the same"
+        )
         if in_one_outcome(~usual, good, 1e-9) and usual[side].mean() > 0.99:
             return f"it is {what} on every row of one outcome"
+        # As who bought the loan is: a few slips aside, it exists only where the loan was made.
+        if side is not good and side.sum() >= 50 and usual[side].mean() >= 0.98 and usual[good].mean() <= 0.6:
+            return f"it is {what} on nearly every unfavourable row, and on {percent(usual[good].mean())} of the others"
         if usual[side].mean() >= 0.4 and in_one_outcome(usual, good, 1e-9):
             return f"it is {what} on {percent(usual[side].mean())} of one outcome's rows, and on no others"
     return None

@@ -14,7 +14,8 @@ from fairstakes.drafting.association import contrast
 from fairstakes.schema import SMALLEST_CELL
 
 _MOST_AT_ONE_END = 10
-_SURELY_SPELT = re.compile(r"99+\d(\.9+)?|888+|777+|(\d)\2{3,}")
+_SURELY_SPELT = re.compile(r"99+\d(\.9+)?|9{5,}\.\d+|888+|777+|(\d)\2{3,}")
+_ROUND = re.compile(r"1000+|(\d)\1\1")
 _PERHAPS_SPELT = re.compile(r"9[6-9]?|88|77")
 
 
@@ -58,36 +59,34 @@ def zero_as_code(amounts: Floats, good: Bools) -> list[Code]:
 def _beyond_a_gap(distinct: Floats, counts: Ints) -> list[Code]:
     """Codes above the rest. The caller turns the column over to find those below it."""
     for first in range(max(len(distinct) - _MOST_AT_ONE_END, 2), len(distinct)):
-        rest, near = distinct[:first], slice(max(first - 10, 0), first)
+        rest = distinct[:first]
         gap, width = distinct[first] - rest[-1], rest[-1] - rest[len(rest) // 50]
-        steps = gap / np.median(np.diff(distinct[near]))
+        steps = gap / np.median(np.diff(rest[-10:]))
         if steps < 3 or gap < 0.1 * width:
             continue
         far = steps >= 10 and gap >= 0.25 * width
-        found = []
-        for value, count in zip(distinct[first:].tolist(), counts[first:].tolist(), strict=True):
-            # The column may be upside down, so the sign says nothing about the spelling.
-            spelt = f"{abs(value):.10g}"
-            many = count >= SMALLEST_CELL and value.is_integer()
-            spike = many and count >= 3 * np.median(counts[near])
-            remote = abs(value) >= 20 * np.abs(rest).max() or (far and rest[-1] <= 0 <= value)
-            below = distinct[distinct < value][-1]
-            if (
-                re.fullmatch("999+", spelt)
-                and many
-                and 0 < value < 5 * below
-                and not _SURELY_SPELT.fullmatch(f"{below:.10g}")
-            ):
-                found.append(Code(value, "perhaps a cap, for this much or more", unclear=True))
-            elif _SURELY_SPELT.fullmatch(spelt) or (many and remote):
-                found.append(Code(value, "far from the rest", unclear=False))
-            elif _PERHAPS_SPELT.fullmatch(spelt) and (spike or (far and count > 1 and len(spelt) > 1)):
-                found.append(Code(value, "apart from the rest", unclear=not far))
-            elif spike and far and len(rest) >= 10:
-                found.append(Code(value, "a spike far from the rest", unclear=True))
-        if found:
+        codes = (_judged(distinct, counts, at, first, far=far) for at in range(first, len(distinct)))
+        if found := [code for code in codes if code]:
             return found
     return []
+
+
+def _judged(distinct: Floats, counts: Ints, at: int, first: int, *, far: bool) -> Code | None:
+    """Whether one of the values from `first` on, which lie beyond a gap, is a code or only an outlier."""
+    value, count, below, rest = float(distinct[at]), counts[at], distinct[at - 1], distinct[:first]
+    # The column may be upside down, so the sign says nothing about the spelling.
+    spelt = f"{abs(value):.10g}"
+    many = count >= SMALLEST_CELL and value.is_integer()
+    spike = many and count >= 3 * np.median(counts[:first][-10:])
+    remote = abs(value) >= 20 * np.abs(rest).max() or (far and rest[-1] <= 0 <= value)
+    near_an_amount = 0 < value < 5 * below and not _SURELY_SPELT.fullmatch(f"{below:.10g}")
+    if many and near_an_amount and re.fullmatch("999+", spelt):
+        return Code(value, "perhaps a cap, for this much or more", unclear=True)
+    if _SURELY_SPELT.fullmatch(spelt) or (remote and (many or (count > 1 and _ROUND.fullmatch(spelt)))):
+        return Code(value, "far from the rest", unclear=False)
+    if _PERHAPS_SPELT.fullmatch(spelt) and (spike or (far and count > 1 and len(spelt) > 1)):
+        return Code(value, "apart from the rest", unclear=not far)
+    return Code(value, "a spike far from the rest", unclear=True) if spike and far and first >= 10 else None
 
 
 def _of_the_other_sign(distinct: Floats, counts: Ints) -> list[Code]:
@@ -116,7 +115,7 @@ def _spikes_within(distinct: Floats, counts: Ints) -> list[Code]:
     many = counts >= max(SMALLEST_CELL, counts.sum() / 500)
     for at in np.flatnonzero(many & (np.abs(distinct) >= 999)).tolist():
         around = np.delete(counts[max(at - 5, 0) : at + 6], min(at, 5))
-        spelt = _SURELY_SPELT.fullmatch(f"{abs(distinct[at]):.10g}")
+        spelt = re.fullmatch(r"999|999+\d|8888+|7777+", f"{abs(distinct[at]):.10g}")
         if spelt and around.size >= 5 and counts[at] >= 10 * np.median(around):
             found.append(Code(float(distinct[at]), "a spike, and spelt like a code", unclear=True))
     return found
