@@ -20,9 +20,9 @@ CAUSES = {
     "utilisation": {"savings": -0.4},
     "on_time_share": {"utilisation": -0.35},
 }
-# How much each feature's own part varies among women and among men. A group learns little about a
-# feature on which its members hardly differ, and that is where this lender's incentive gap comes from.
-_DEVIATIONS = {"education": (1.15, 0.85), "years_employed": (0.7, 1.2), "savings": (0.5, 1.3)}
+# How much a feature's own part varies among women and among men. A group learns little about a feature
+# on which its members hardly differ, and that is where most of this lender's incentive gap comes from.
+_DEVIATIONS = {"savings": (0.35, 1.3)}
 _WOMEN, _MINORITY = 0.45, 0.3
 # The credit bureau's code for someone who has never been in arrears.
 NEVER = 999
@@ -39,8 +39,8 @@ def simulated_lender(rows: int = 20_000, seed: int = 0) -> pa.Table:
         deviation = np.where(female, women, men) / np.sqrt(_WOMEN * women**2 + (1 - _WOMEN) * men**2)
         return np.asarray(deviation * (generator.beta(4, 4, rows) - 0.5) * 6)
 
-    # In standard deviations: where a group starts from behind.
-    behind = {"years_employed": 0.5 * (female - _WOMEN), "savings": 0.6 * (minority - _MINORITY)}
+    # Where a group starts from behind, in standard deviations. Today's points weigh both more than risk warrants.
+    behind = {"years_employed": 0.8 * (female - _WOMEN), "education": minority - _MINORITY}
     traits = {"age": noise()}
     for name, causes in CAUSES.items():
         inherited = sum(weight * traits[cause] for cause, weight in causes.items()) - behind.get(name, 0)
@@ -75,11 +75,12 @@ def simulated_lender(rows: int = 20_000, seed: int = 0) -> pa.Table:
 def _log_odds(traits: dict[str, Floats], since_arrears: Ints, enquiries: Floats) -> Floats:
     """Of repaying. It reads no one's group, and it bends: a cushion helps up to a point, and a full card hurts."""
     return np.asarray(
-        2.3
+        2.5
         + 0.1 * traits["age"]
-        + 0.3 * traits["education"]
-        + 0.4 * np.minimum(traits["years_employed"], 0.5)
-        + 0.6 * np.tanh(traits["savings"] + 0.3)
+        + 0.2 * traits["education"]
+        + 0.3 * np.minimum(traits["years_employed"], 0.5)
+        + 0.15 * traits["savings"]
+        + 0.7 * np.minimum(traits["savings"] + 0.6, 0)
         - 0.2 * traits["utilisation"]
         - 0.9 * np.maximum(traits["utilisation"] - 0.3, 0)
         + 0.6 * traits["on_time_share"]
