@@ -73,7 +73,7 @@ def test_ratios_count_everyone_and_performance_those_with_an_outcome(rule, later
 def test_a_broken_promise_alerts_though_no_feature_has_shifted(rule, later):
     low_scores = rule.score(later).score.rank(pct=True) < np.random.default_rng(0).random(4000)
     # People whose peers all have much the same savings cannot learn what savings are worth.
-    alike = later.savings.rank(pct=True).between(0.25, 0.75)
+    alike = later.savings.rank(pct=True).between(0.35, 0.65)
     for women, broken in ((low_scores, "approval ratio"), (alike, "incentive gap")):
         found = rule.monitor(later.assign(sex=np.where(women, "female", "male")))
         assert (alerts(found), found.record.promise_holds) == ({(broken, "sex")}, False)
