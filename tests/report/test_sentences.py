@@ -29,7 +29,7 @@ def test_a_study_that_meets_its_target_gives_the_finding_the_cost_and_the_harm()
         "By sex, today’s rule approves “women” less often than “men”. A fairer rule meets the target."
     )
     assert "60% of “women” and 75% of “men”: an approval ratio of 0.80" in words["Who is worse off"]
-    assert "pushes “women” to improve less than “men”" in words["Who is worse off"]
+    assert "gives “women” less reason to improve than “men”" in words["Who is worse off"]
     assert "rises from 0.80 to 0.87, and the incentive gap shrinks by 38%" in words["What we recommend"]
     assert words["What it costs"].startswith("0.007 of AUC.")
     assert words["Who is harmed"].startswith("No group.")

@@ -19,6 +19,11 @@ _EFFORT_KEPT = 0.95
 _COSTLY = 0.05
 # A smaller cut in the gap is no gain to speak of, so its loss is no worry.
 _WORTH_TESTING = 0.05
+_ASSUMED = {
+    "learning": "how people learn the rule",
+    "costs": "what effort costs each group",
+    "causes": "how effort on one feature moves another",
+}
 
 
 def cautions(document: Document) -> Said:
@@ -134,7 +139,7 @@ def _of_the_cost(document: Document) -> Said:
 
 def _of_the_gain(document: Document) -> Said:
     if fragile := fragile_gain(document, ("learning", "causes")):
-        yield "fragile", f"The gain rests on an assumption. {fragile}"
+        yield "fragile", fragile
     gap = gap_writer(document)
     for split, before, after in incentive_gaps(document)[:1]:
         if (after.reduction or 0) > SLIGHT and after.gap_high is not None and after.gap_high >= before.gap:
@@ -149,14 +154,18 @@ def fragile_gain(document: Document, kinds: tuple[str, ...]) -> str:
     """The changed assumption under which the recommended rule keeps least of its cut, if that is under half."""
     gaps = incentive_gaps(document)
     gain = (gaps[0].after.reduction or 0) if gaps and is_changed(document) else 0
-    cuts = {
-        case.change: cut
+    cuts = [
+        (cut, case)
         for case in document.sensitivity
         if case.kind in kinds and (cut := cut_in_effort(document, case)) is not None
-    }
-    worst = min(cuts, key=cuts.__getitem__, default=None)
-    if worst is None or gain < _WORTH_TESTING or cuts[worst] >= gain / 2:
+    ]
+    if not cuts or gain < _WORTH_TESTING:
         return ""
-    if cuts[worst] > SLIGHT:
-        return f"With “{worst}”, the recommended rule cuts the incentive gap by only {whole_percent(cuts[worst])}."
-    return f"With “{worst}”, the recommended rule does not cut the incentive gap."
+    cut, case = min(cuts, key=lambda pair: pair[0])
+    effect = f"cuts the gap by only {whole_percent(cut)}" if cut > SLIGHT else "does not cut the gap"
+    if cut >= gain / 2:
+        return ""
+    return (
+        f"The cut in the incentive gap depends on {_ASSUMED[case.kind]}, which the study can only assume. Under "
+        f"another assumption (“{case.change}”), the recommended rule {effect}."
+    )

@@ -11,7 +11,7 @@ _LOOSE_FIT = 0.8
 def notes(document: Document) -> Said:
     # A note only: nearly any gap is swamped when one group finds everything twice as hard.
     if fragile := fragile_gain(document, ("costs",)):
-        yield "costs-matter", f"The gain rests on the costs assumed. {fragile}"
+        yield "costs-matter", fragile
     if any(split.from_probabilities for split in document.splits):
         yield (
             "probabilities",

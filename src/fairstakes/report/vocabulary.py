@@ -74,9 +74,9 @@ def target_text(document: Document) -> str:
     target = document.target
     assert target is not None
     if target.max_drop is not None:
-        return f"a fairer rule for at most {plain(target.max_drop)} of {document.metric}"
+        return f"a fairer rule that gives up at most {plain(target.max_drop)} of {document.metric}"
     if target.max_profit_drop is not None:
-        return f"a fairer rule for at most {plain(100 * target.max_profit_drop)}% of profit"
+        return f"a fairer rule that gives up at most {plain(100 * target.max_profit_drop)}% of profit"
     aims = []
     if target.reduce_by is not None:
         aims.append(f"an incentive gap {plain(100 * target.reduce_by)}% smaller")

@@ -85,9 +85,9 @@ def _incentives(document: Document) -> str:
     before = gaps[0].before
     less, more = pushed_less_and_more(before)
     differ = (
-        "" if before.gap_share is None else f", to efforts that differ by {whole_percent(before.gap_share)}"
+        "" if before.gap_share is None else f", and their efforts differ by {whole_percent(before.gap_share)}"
     )
-    return f"The rule pushes “{less}” to improve less than “{more}”{differ}: that is the incentive gap."
+    return f"The rule gives “{less}” less reason to improve than “{more}”{differ}: that is the incentive gap."
 
 
 def what_drives_it(document: Document) -> list[str]:
