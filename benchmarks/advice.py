@@ -108,6 +108,27 @@ def _cause_rows():
     )
 
 
+def _step_row():
+    shapes = [
+        {"binned": binned, "linear": linear, "steps": True, "clips": True}
+        for binned in (0, 2, 5)
+        for linear in (2, 3)
+    ]
+    found = [
+        _against(cases.listed_cost, *cases.simulated(seed, **shapes[seed % 6]), 15)[0] for seed in range(120)
+    ]
+    above = np.concatenate(found) - 1
+    note = f"on 120 rules, {(above > 0.01).sum()} of {len(above):,} costs are over 1% above the least on a fine grid; "
+    note += f"the worst by {above.max():.1%}"
+    ours = _seconds_each(*cases.simulated(0, people=ROWS, **shapes[-1]))
+    return Row(
+        "Up to 5 binned and 3 linear terms, with steps and clips",
+        ours,
+        note=note,
+        missed=bool(above.max() > 0.01),
+    )
+
+
 def _memory_row():
     saved, frame = _saved(*cases.simulated(0, people=500_000, binned=10))
     with tempfile.TemporaryDirectory() as name:
@@ -130,4 +151,5 @@ def run():
     for name, shape in SCORECARDS.items():
         yield from _scorecard_rows(name, shape)
     yield from _cause_rows()
+    yield _step_row()
     yield _memory_row()

@@ -3,13 +3,16 @@ groups and the outcome, so every check is made. A like sample is a fresh draw fr
 is the mean for one table. optbinning gets the rule's own bins, and both sides get the features alone.
 """
 
+import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
+import pyarrow.parquet
 
 import fairstakes as fs
 from benchmarks import optbinning_peer
-from benchmarks.harness import Row, timed
+from benchmarks.harness import Row, command, timed
 from fairstakes.study.demo import simulated_lender
 
 FEATURES = ["age", "education", "years_employed", "savings", "on_time_share"]
@@ -85,9 +88,26 @@ def _against_optbinning():
     )
 
 
+def _memory_row(rule):
+    with tempfile.TemporaryDirectory() as name:
+        folder, peaks = Path(name), []
+        (folder / "rule.json").write_text(rule.model_dump_json())
+        for rows in (500_000, 2_000_000):
+            pyarrow.parquet.write_table(
+                simulated_lender(rows, 1), folder / "next.parquet", row_group_size=100_000
+            )
+            seconds, peak = command(
+                "fairstakes", "monitor", folder / "rule.json", folder / "next.parquet", "--out", folder
+            )
+            peaks.append(peak)
+    note = f"peak memory {peaks[1]:,.0f} MB, against {peaks[0]:,.0f} MB for a quarter of the rows"
+    return Row("`monitor`, 2,000,000 rows", seconds, note=note, missed=peaks[1] > 1.3 * peaks[0])
+
+
 def run():
     rules = list(_rules(20))
     yield _like_samples(rules, 500, 200)
     yield _like_samples(rules, 500_000, 20)
     yield from _faults(rules)
     yield _against_optbinning()
+    yield _memory_row(rules[0])

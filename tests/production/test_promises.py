@@ -89,6 +89,8 @@ def test_a_group_that_the_study_never_compared_is_shown_but_breaks_no_promise(ru
     found = rule.monitor(later.assign(sex=sex))
     assert not found.alerts
     assert {each.group for each in found.record.groups if each.split == "sex"} == {"female", "male", "other"}
+    approved = sum(each.rate * each.people for each in found.record.groups if each.split == "sex")
+    assert checks(found)["approval rate", None].now == pytest.approx(approved / 3995)
     assert "rare" not in found.record.model_dump_json().replace("rare values", "")
 
 

@@ -14,9 +14,6 @@ from fairstakes.production.advising import ADVICE, Advising
 from fairstakes.production.applicant import Decider
 from fairstakes.production.contents import Calibration, Promise, RuleContents, SplitPromise
 from fairstakes.production.format_1 import migrated
-from fairstakes.production.monitoring.alerting import Thresholds
-from fairstakes.production.monitoring.monitored import Monitored
-from fairstakes.production.monitoring.watching import monitor
 from fairstakes.production.scoring import Scoring, open_applicants
 from fairstakes.rule.notices import Reasons
 from fairstakes.rule.points import points_table
@@ -24,6 +21,8 @@ from fairstakes.schema import validated
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from fairstakes.production.monitoring.monitored import Monitored
 
 __all__ = ["Calibration", "Promise", "SavedRule", "SplitPromise", "load_rule"]
 
@@ -108,7 +107,7 @@ class SavedRule(RuleContents):
         advice: pd.DataFrame = pa.Table.from_batches(batches, ADVICE).to_pandas()
         return advice
 
-    def monitor(self, frame: Any, **thresholds: float) -> Monitored:
+    def monitor(self, frame: Any, **thresholds: float) -> "Monitored":
         """Compare a later table with what the rule saved of its study.
 
         Parameters
@@ -126,6 +125,9 @@ class SavedRule(RuleContents):
         Monitored
             With `alerts`, `score_psi`, `to_frame()` and `save(folder)`.
         """
+        from fairstakes.production.monitoring.alerting import Thresholds
+        from fairstakes.production.monitoring.watching import monitor
+
         return monitor(self, frame, validated(Thresholds, thresholds))
 
     def decide(self, applicant: Mapping[str, Any]) -> dict[str, Any]:

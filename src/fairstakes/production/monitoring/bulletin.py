@@ -4,7 +4,7 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from fairstakes.production.monitoring.record import Check, Record
+from fairstakes.production.monitoring.monitor_record import Check, Record
 from fairstakes.report import formats
 
 _TEMPLATES = Environment(

@@ -97,6 +97,12 @@ class Totals:
             return len(self._least_keys) or self._people
         return min(self._people, (_SKETCH - 1) * 2.0**64 / float(self._least_keys[-1]))
 
+    @property
+    def approval_rate(self) -> float | None:
+        """Of the rows scored, if ten people were."""
+        enough = sum(cell.people for cell in self.approved.values()) >= SMALLEST_CELL
+        return self.approved[True].weight / self.approved.weight if enough else None
+
     def effective_size(self, cells: Cells) -> float:
         """Of the rows that these cells hold."""
         whole = self.scored.weight

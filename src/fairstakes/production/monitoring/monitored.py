@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from fairstakes.outputs import replacing
 from fairstakes.production.monitoring.bulletin import render
-from fairstakes.production.monitoring.record import Record
+from fairstakes.production.monitoring.monitor_record import Record
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -14,7 +14,7 @@ from fairstakes.intake.fields import Layout
 from fairstakes.intake.membership import group_fields
 from fairstakes.production.deciding import APPROVE, REFUSE, Decided
 from fairstakes.production.monitoring.alerting import Chance
-from fairstakes.production.monitoring.record import Check, known
+from fairstakes.production.monitoring.monitor_record import Check, known
 from fairstakes.report.formats import fixed
 from fairstakes.rule.reading import field_key
 from fairstakes.schema import SMALLEST_CELL

@@ -14,7 +14,7 @@ from typing import Any, cast
 import numpy as np
 
 from fairstakes.arrays import Floats
-from fairstakes.assess.decisions import Decisions, approval_ratio, ratio_at_least, ratio_at_most
+from fairstakes.assess.decisions import Amount, Decisions, approval_ratio, ratio_at_least, ratio_at_most
 from fairstakes.assess.evaluation import evaluate
 from fairstakes.assess.lineup import Entry, Lineup
 from fairstakes.assess.pairs import Clear
@@ -27,7 +27,7 @@ from fairstakes.intake.setting_up import assessor_of
 from fairstakes.production.contents import RuleContents, SplitPromise
 from fairstakes.production.deciding import decide_batch
 from fairstakes.production.monitoring.alerting import Thresholds
-from fairstakes.production.monitoring.record import Check, GroupRate, known
+from fairstakes.production.monitoring.monitor_record import Check, GroupRate, known
 from fairstakes.report.formats import fixed
 from fairstakes.rule.model import TODAY, Rule
 from fairstakes.rule.reading import field_key
@@ -71,6 +71,8 @@ class Promises:
     checks: list[Check] = field(default_factory=list)
     groups: list[GroupRate] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # Over the people whom the groups make up.
+    approval_rate: float | None = None
 
     def check(self, settings: Settings, splits: Sequence[Groups]) -> None:
         """All the splits together, as in the study, or else each that can be checked alone."""
@@ -109,6 +111,7 @@ class Promises:
             Lineup([entry], None, np.zeros(1), np.ones(1)), population, population, _BLOCKS
         )
         rates, gaps = evaluation.decisions.intervals(0.975), self._gaps(settings, census, entry, promised)
+        self.approval_rate = evaluation.decisions.overall(Amount.WEIGHT, splits[0])
         # Where the study set no limit, its error is taken to be this table's, scaled to its size.
         scale = math.sqrt(population.cell_people.sum() / self.study_size)
         for split, groups, gap in zip(splits, promised, gaps, strict=True):
@@ -167,8 +170,13 @@ class Promises:
                 ratio_at_least(decisions.intervals(0.975), split),
                 ratio_at_most(decisions, split, 0.975),
             )
-            error = ratio_at_most(decisions, split, 1 - self.false_alarm) - now
-            least = (study or 0) - scale * max(error, now - low) if least is None else least
+            # Near a ratio of 1, only the lower limit shows how large the error is.
+            sure = 1 - self.false_alarm
+            error = max(
+                ratio_at_most(decisions, split, sure) - now,
+                now - ratio_at_least(decisions.intervals(sure), split),
+            )
+            least = (study or 0) - scale * error if least is None else least
             limit = max(least - self.thresholds.max_ratio_drop - error, 0)
         said = f"By {promise.name}, the approval ratio fell from {fixed(study, 2)} in the study to {fixed(now, 2)}."
         figures = known(study=study, now=now, low=low, high=high, limit=limit)

@@ -12,13 +12,15 @@ from fairstakes.arrays import Floats
 from fairstakes.production.contents import RuleContents
 from fairstakes.production.monitoring.alerting import Chance, Thresholds
 from fairstakes.production.monitoring.counting import Cell, Cells, Totals
-from fairstakes.production.monitoring.record import BinShares, Check, Kind
+from fairstakes.production.monitoring.monitor_record import BinShares, Check, Kind
 from fairstakes.production.profile import Distribution, Profile
 from fairstakes.report.formats import fixed, listed, percent
 from fairstakes.rule.model import Rule
 from fairstakes.rule.points import points_table
 from fairstakes.rule.terms import Categorical, Term
 from fairstakes.schema import SMALLEST_CELL
+
+_LIKE_A_NEW_UNIT = 1.0
 
 
 def stability_index(study: Floats, later: Floats, size: float) -> float:
@@ -44,12 +46,9 @@ class Stability:
         """At most `count` of them can be alerts, each with this chance on a like sample."""
         profile, totals = self._profile, self._totals
         chance = Chance(false_alarm, profile.effective_size, totals.effective_size(totals.scored))
-        approved, shown = totals.approved, all(cell.can_be_shown for cell in totals.approved.values())
-        rate = approved[True].weight / approved.weight if shown and approved.weight else None
         checks = [
             self._not_scored(chance),
             self._index(None, profile.score, totals.score, self.score_bins, chance),
-            Check(check="approval rate", study=self._rule.promise.approval_rate, now=rate),
         ]
         for name, term in self._rule.features.items():
             saved = profile.features[name]
@@ -76,6 +75,8 @@ class Stability:
                     f"of {fixed(limit, 2)}. The bin that grew most, {listed([most.bin])}, now has {percent(most.now)} "
                     f"of rows, against {percent(most.study) if most.study else 'almost none'} in the study."
                 )
+                if name and saved.cuts and index > _LIKE_A_NEW_UNIT:
+                    alert += " Check that its unit is the same."
         return Check(check="stability", subject=name, study=None, now=index, limit=limit, alert=alert)
 
     def _blanks(self, name: str, term: Term, chance: Chance) -> Check:

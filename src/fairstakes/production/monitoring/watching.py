@@ -11,10 +11,10 @@ from fairstakes.production.contents import RuleContents
 from fairstakes.production.deciding import decide_batch
 from fairstakes.production.monitoring.alerting import Chance, Thresholds
 from fairstakes.production.monitoring.counting import COUNT, ID, WEIGHT, Totals
+from fairstakes.production.monitoring.monitor_record import Check, Record
 from fairstakes.production.monitoring.monitored import Monitored
 from fairstakes.production.monitoring.outcomes import Outcomes
 from fairstakes.production.monitoring.promises import Promises
-from fairstakes.production.monitoring.record import Record
 from fairstakes.production.monitoring.stability import Stability
 from fairstakes.production.scoring import numbered_batches, open_applicants
 from fairstakes.report.formats import joined
@@ -90,14 +90,17 @@ def monitor(
     if splits:
         bare = {"data": rows, "outcome": None, "scorecard": None, "welfare": None, "decision": Decision()}
         promises.check(study.model_copy(update=bare), splits)
-    checks += promises.checks
+    # Beside the groups' rates, the rate of all the rows would give away the decisions of the few who are in none.
+    rate = totals.approval_rate if promises.approval_rate is None else promises.approval_rate
+    checks += [Check(check="approval rate", study=rule.promise.approval_rate, now=rate), *promises.checks]
     notes = [*_lacking(study, wanted, found, [split_name(split) for split in splits]), *promises.notes]
     if outcomes:
         chance = Chance(
             promises.false_alarm, profile.effective_size * _held_out_per_fitted(study), totals.people
         )
-        rate = totals.approved[True].weight / (totals.approved.weight or 1)
-        checks += outcomes.checks(rule.promise.performance, chance, rate, thresholds.max_performance_drop)
+        checks += outcomes.checks(
+            rule.promise.performance, chance, rate or 0, thresholds.max_performance_drop
+        )
         notes += outcomes.notes
 
     broken = any(check.alert for check in promises.checks)

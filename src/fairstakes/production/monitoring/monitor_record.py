@@ -80,7 +80,7 @@ class Record(Section):
         found = counted(len(self.alerts), "alert") if self.alerts else "No alerts"
         promise = {
             None: "",
-            True: " The study's promise still stands.",
+            True: " Nothing shows that the study's promise is broken.",
             False: " The study's promise no longer holds.",
         }
         return f"{found} in {count(self.rows)} rows.{promise[self.promise_holds]}"
