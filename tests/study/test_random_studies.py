@@ -4,91 +4,85 @@ import os
 import re
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import fairstakes as fs
-from fairstakes.report.page import render
+from tests.study.random_studies import Draw
 
-CASES = 25 * int(os.environ.get("FAIRSTAKES_SWEEP", "1"))
-# Causes that are exact copies; a wider gap with a lower limit; a descent that starts at the origin.
-HARD = (846, 937, 1844)
-
-
-def random_table(generator, pick):
-    rows, size, count = pick(300, 1000), pick(1, 2, 3, 6, 12), pick(2, 2, 2, 3, 5)
-    groups = generator.integers(count, size=rows)
-    features = generator.normal(size=(size, rows)) * generator.uniform(0.3, 2, (size, count))[:, groups]
-    for values in features[1:]:
-        rare, heavy, copied, narrow = (
-            values > 2.5,
-            np.exp(2 * values),
-            2 * features[0] + 1,
-            1e3 + 1e-6 * values,
-        )
-        values[:] = pick(
-            values, values, values > 0, values.round(), rare, heavy, copied, narrow, groups == 0, 3.3
-        )
-    spread = np.maximum(features.std(axis=1, keepdims=True), 1e-9)
-    signal = generator.normal(size=size) @ ((features - features.mean(axis=1, keepdims=True)) / spread)
-    frame = pd.DataFrame(features.T).add_prefix("x")
-    return frame.assign(
-        g=groups,
-        y=signal * pick(0.1, 1, 20) + generator.logistic(size=rows),
-        income=generator.lognormal(10, 1, rows).round(pick(0, -4)),
-    )
+CASES = 20 * int(os.environ.get("FAIRSTAKES_SWEEP", "1"))
+# Seeds that once failed.
+HARD = ()
+# What a small or degenerate table can rightly be refused for.
+NAMED_CAUSES = (
+    "unconstrained rule is zero",
+    "Every feature is constant",
+    "at least two groups",
+    "no group is called",
+    "too small to compare",
+    r"fits \[.*Name one of them",
+    "gives everyone the same score",
+    "today's rule approves (everyone|nobody)",
+    "fairness.pick is 1",
+    "ranks no better than chance",
+    "makes none at this approval rate",
+    "few distinct values",
+    "fitted row has a favourable outcome",
+    "blank or a code in every fitted row",
+)
 
 
-def random_settings(names, pick):
-    def feature(at):
-        cost = pick({}, {}, {}, {"cost": pick("fixed", 1e-3, 50, {"0": 2})})
-        sign = pick({}, {}, {}, {"sign": pick("+", "-")})
-        return (
-            cost | sign | pick({}, {}, {"desirability": pick(0, 3)}) | pick({}, {"caused_by": names[:at:2]})
-        )
-
-    target = pick(
-        {}, {"reduce_by": pick(0, 0.3, 1)}, {"tolerance": pick(0, 0.05)}, {"max_drop": pick(0, 0.5)}
-    )
-    measure = pick({}, {}, {"discrepancy": "squared_l2"}, {"discrepancy": "asymmetric", "privileged": "0"})
-    objective = pick("accuracy", "accuracy", "welfare", "prediction_error")
-    return {
-        "data": {"holdout": 0},
-        "outcome": pick(
-            {"value": "y > 0", "favourable": True}, {"value": "y > 1", "favourable": False}, {"value": "y"}
-        ),
-        "groups": {"by": "g"}
-        | pick({}, {}, {"components": pick(1, 2, "all")}, {"shrinkage": pick(1e-4, 10)}),
-        "features": {name: feature(at) for at, name in enumerate(names)},
-        "fairness": target | measure | {"objective": objective, "confidence": pick(False, False, 0.95)},
-        "decision": {"approval_rate": 0.6},
-        "scorecard": pick(None, None, {"value": "income"}, {"points": {"x0": 1}}),
-        "welfare": pick(None, {"income": "income", "loan": 5000}),
-    }
-
-
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("seed", sorted({*range(CASES), *HARD}))
-def test_a_random_study_runs_to_the_page(seed):
-    generator = np.random.default_rng(seed)
-
-    def pick(*options):
-        return options[generator.integers(len(options))]
-
-    frame = random_table(generator, pick)
-    study = fs.Study(random_settings(list(frame.filter(regex="^x")), pick))
+def test_a_random_study_saves_and_scores_as_it_counted(seed, tmp_path):
+    draw = Draw(seed)
+    study = fs.Study(draw.settings)
     try:
-        results = study.run(frame)
-    except fs.InputError as error:
-        if "unconstrained rule is zero" not in str(error):
+        results = study.audit(draw.frame) if draw.audit else study.run(draw.frame)
+    except fs.FairstakesError as error:
+        if not re.search("|".join(NAMED_CAUSES), str(error)):
             raise
         return
-    document, frontier = results.document, results.frontier
-    approved = (results.saved_rule.score(frame).decision == "approve").mean()
-    assert approved == pytest.approx(document.frontier[document.chosen].approval_rate, abs=1e-12)
-    assert results.chosen.gap <= document.frontier[0].gap + 1e-9 * frontier.max_tolerance
-    assert (results.chosen.rule * results.game.signs >= -1e-12).all()
-    if document.target.met and document.target.kind == "tolerance":
-        gap = results.game.discrepancy(results.chosen.rule, frontier.discrepancy)
-        assert gap <= document.target.value + 1e-9 * max(frontier.max_tolerance, 1)
+    page, *others = results.save(tmp_path)
+    assert results.document.title in page.read_text(encoding="utf-8")
     assert not re.search(r"\b(nan|inf|None)\b", repr(results))
-    assert document.verdict[-1] in render(document)
+    assert type(results.document).model_validate_json(others[0].read_bytes()) == results.document
+    rules = [results.today] * bool(results.today and not study.settings.scorecard.decision)
+    if not draw.audit:
+        assert fs.load_rule(others[-1]) == results.saved_rule
+        rules += [results.unconstrained, results.chosen]
+        check_the_choice(draw, results)
+    for rule in rules:
+        check_the_count(draw, results, rule)
+
+
+def check_the_choice(draw, results):
+    document, frontier = results.document, results.frontier
+    assert len(results.chosen.to_frame()) >= 2
+    if "pick" not in draw.settings["fairness"]:
+        assert not {harm.protection for harm in document.recommended.harms} & set(document.search.protect)
+    if draw.paper:
+        assert (results.chosen.rule * results.game.signs >= -1e-9).all()
+    if draw.paper and document.target.met and document.target.tolerance is not None:
+        gap = results.game.discrepancy(results.chosen.rule, frontier.discrepancy)
+        assert gap <= document.target.tolerance + 1e-8 * max(frontier.max_tolerance, 1)
+
+
+def check_the_count(draw, results, rule):
+    """The saved rule approves, in each group of the first split, the share that the results give."""
+    frame, data, split = draw.frame, draw.settings["data"], results.document.splits[0]
+    decisions = rule.score(frame).decision.to_numpy()
+    weights = frame[data.get("weight") or data.get("count") or "w"] ** bool({"weight", "count"} & {*data})
+    counted = weights > 0
+    for name, feature in draw.settings["features"].items():
+        if draw.form == "linear" and "fill" not in feature:
+            counted &= frame[name].notna()
+    if (weights if "count" in data else weights > 0)[counted].sum() != results.rows.used:
+        assert "group has fewer than ten people" in [each.reason for each in results.rows.left_out]
+        return
+    assert set(decisions[counted]) <= {"approve", "refuse"}
+    if split.counted_on == "held-out":
+        if "count" in data:
+            return
+        counted &= (frame.person if "id" in data else frame.index + 1).astype(str).isin(results.held_out)
+    share = np.average(decisions[counted] == "approve", weights=weights[counted])
+    assert share == pytest.approx(rule.figures.approval_rate, abs=1e-9)

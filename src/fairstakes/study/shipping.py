@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -67,8 +68,6 @@ class Shipping:
             population.sample,
             {column for name in rule.features for column in analysis.table.inputs.get(field_key(name), ())},
         )
-        study = public_settings(analysis)
-        study.get("data", {}).pop("path", None)
         return SavedRule(
             **dict(rule),
             written_by=f"fairstakes {told.method.versions['fairstakes']}",
@@ -83,7 +82,7 @@ class Shipping:
             profile=Profile.of(rule, sample.named, sample.weights, float(sample.heads.sum()))
             if profiled
             else None,
-            study=study,
+            study=self._study,
         )
 
     def _as_read(self, name: str, term: Term) -> Term:
@@ -100,6 +99,15 @@ class Shipping:
                 name not in census.tally.forgetful and not set(+census.tally.labels[name]) - common - listed
             )
         return term.model_copy(update=update)
+
+    @cached_property
+    def _study(self) -> dict[str, Any]:
+        study = public_settings(self.analysis)
+        study.get("data", {}).pop("path", None)
+        # JSON has no infinity, so the largest float stands for an open end.
+        for feature in study["features"].values():
+            feature |= {key: np.nan_to_num(feature[key]).tolist() for key in ("clip", "range") if key in feature}
+        return study
 
     @cached_property
     def _inputs(self) -> dict[str, Input]:
