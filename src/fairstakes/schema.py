@@ -1,6 +1,7 @@
 """What the study file and the saved rule share: strict tables, and how a mistake in one is reported."""
 
 import difflib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
@@ -13,12 +14,17 @@ from fairstakes.errors import InputError
 SMALLEST_CELL = 10
 
 
+def too_few(people: Any) -> Any:
+    """Whether each head count is of someone, yet under the smallest cell. A count may be a sum of fractions."""
+    return (people > 1e-6) & (people < SMALLEST_CELL - 0.5)
+
+
 def _listed(value: Any) -> Any:
-    return list(value) if isinstance(value, list | tuple) else [value]
+    return value if isinstance(value, list) else [value]
 
 
 def _as_text(value: Any) -> Any:
-    return str(value) if isinstance(value, int | float | np.generic | Path) else value
+    return str(value) if isinstance(value, int | float | Path) else value
 
 
 T = TypeVar("T")
@@ -61,6 +67,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 def validated(model: type[Model], content: Any) -> Model:
     """The model, or one error that lists each bad key with its cause."""
+    content = _plain(content)
     try:
         return model.model_validate(content)
     except ValidationError as error:
@@ -70,6 +77,15 @@ def validated(model: type[Model], content: Any) -> Model:
             causes.setdefault(place, []).append(cause)
         lines = [f"{place}: {', or '.join(dict.fromkeys(found))}." for place, found in causes.items()]
         raise InputError(" ".join(lines)) from None
+
+
+def _plain(content: Any) -> Any:
+    """Settings written in Python often hold NumPy's numbers and arrays, or tuples."""
+    if isinstance(content, np.generic | np.ndarray):
+        return content.tolist()
+    if isinstance(content, Mapping):
+        return {_plain(key): _plain(value) for key, value in content.items()}
+    return [_plain(each) for each in content] if isinstance(content, list | tuple) else content
 
 
 def _explain(model: type[BaseModel], content: Any, problem: Any) -> tuple[str, str]:

@@ -46,10 +46,15 @@ def test_a_random_study_saves_and_scores_as_it_counted(seed, tmp_path):
     assert results.document.title in page.read_text(encoding="utf-8")
     assert not re.search(r"\b(nan|inf|None)\b", repr(results))
     assert type(results.document).model_validate_json(others[0].read_bytes()) == results.document
-    rules = [results.today] * bool(results.today and not study.settings.scorecard.decision)
+    # Today's own decisions need not follow from its score.
+    overridden = "decision" in draw.settings.get("scorecard", {})
+    rules = [results.today] * bool(results.today and not overridden)
     if not draw.audit:
         assert fs.load_rule(others[-1]) == results.saved_rule
-        rules += [results.unconstrained, results.chosen]
+        rules += [
+            results.unconstrained,
+            *[results.chosen] * (not (overridden and results.document.search.kept)),
+        ]
         check_the_choice(draw, results)
     for rule in rules:
         check_the_count(draw, results, rule)
@@ -77,7 +82,9 @@ def check_the_count(draw, results, rule):
         if draw.form == "linear" and "fill" not in feature:
             counted &= frame[name].notna()
     if (weights if "count" in data else weights > 0)[counted].sum() != results.rows.used:
-        assert "group has fewer than ten people" in [each.reason for each in results.rows.left_out]
+        assert "the figures would single out fewer than ten people" in [
+            each.reason for each in results.rows.left_out
+        ]
         return
     assert set(decisions[counted]) <= {"approve", "refuse"}
     if split.counted_on == "held-out":

@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from fairstakes.arrays import Bools
+from fairstakes.arrays import Bools, Floats
 from fairstakes.assess.assessment import Assessment, Assessor
 from fairstakes.assess.pairs import Clear
 from fairstakes.choose.choosing import Choice
 from fairstakes.estimate.population import Population, Split
 from fairstakes.estimate.variables import Variable
 from fairstakes.intake.census import Census
-from fairstakes.schema import SMALLEST_CELL
+from fairstakes.schema import SMALLEST_CELL, too_few
 from fairstakes.settings import Settings
 from fairstakes.table.opening import Table
 
@@ -60,7 +60,7 @@ class Analysis:
         enough = (
             people[split.compared].min() >= _FEWEST_HELD_OUT and people[split.groups].min() >= SMALLEST_CELL
         )
-        return held_out if enough else None
+        return held_out if enough and not self.census.held_out_dominated[split.groups].any() else None
 
 
 def figure(value: float, *, people: float = np.inf) -> float | None:
@@ -68,10 +68,21 @@ def figure(value: float, *, people: float = np.inf) -> float | None:
     return float(value) if np.isfinite(value) and people > SMALLEST_CELL - 0.5 else None
 
 
+def with_complement(hidden: Bools, people: Floats) -> Bools:
+    """Hidden cells follow from the total, so if they hold too few people, the next smallest joins them."""
+    others = np.where(hidden | (people < 1e-6), np.inf, people)
+    return np.asarray(hidden | ((np.arange(len(hidden)) == others.argmin()) & too_few(people[hidden].sum())))
+
+
 def gains_and_losses(
-    gained: float, lost: float, heads: tuple[float, float]
-) -> tuple[float | None, float | None]:
-    """Their difference follows from the approval rates, so if either is of one to nine people, both are hidden."""
-    if any(1e-6 < count < SMALLEST_CELL - 0.5 for count in heads):
-        return None, None
-    return round(float(gained), 6) + 0.0, round(float(lost), 6) + 0.0
+    gained: Floats, lost: Floats, heads: tuple[Floats, Floats]
+) -> list[tuple[float | None, float | None]]:
+    """By group. Either follows from the other and the approval rates, so they are hidden together."""
+    hidden = too_few(heads[0]) | too_few(heads[1])
+    for people in heads:
+        hidden = with_complement(hidden, people)
+    rounded = np.round([gained, lost], 6).T + 0.0
+    return [
+        (None, None) if hide else (up, down)
+        for hide, (up, down) in zip(hidden, rounded.tolist(), strict=True)
+    ]

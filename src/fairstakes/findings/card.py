@@ -9,11 +9,11 @@ from fairstakes.assess.lineup import Entry
 from fairstakes.estimate.basis import Basis
 from fairstakes.estimate.cards import Card
 from fairstakes.estimate.rows import Rows
-from fairstakes.findings.analysis import figure
+from fairstakes.findings.analysis import figure, with_complement
 from fairstakes.report import document
 from fairstakes.rule.model import Rule
 from fairstakes.rule.terms import Binned
-from fairstakes.schema import SMALLEST_CELL
+from fairstakes.schema import too_few
 
 
 def describe_card(basis: Basis | None, sample: Rows) -> list[document.CardFeature]:
@@ -57,10 +57,7 @@ def _feature(card: Card, sample: Rows) -> document.CardFeature:
         np.bincount(cells, amounts, len(card.shares)).astype(float)
         for amounts in (sample.heads, sample.weights, sample.weights * sample.outcome)
     )
-    # A hidden bin could be found from the rest by subtraction, so the smallest other bin is hidden with it.
-    hidden = (people > 0) & (people < SMALLEST_CELL)
-    if 0 < people[hidden].sum() < SMALLEST_CELL:
-        hidden[np.where(hidden | (people == 0), np.inf, people).argmin()] = True
+    hidden = with_complement(too_few(people), people)
     shares, rates = (np.where(hidden, np.nan, each) for each in (card.shares, ratio(outcomes, weights)))
     ends = [None, *term.cuts, None] if isinstance(term, Binned) else []
     bins = [

@@ -5,9 +5,10 @@ from collections import Counter
 import numpy as np
 
 from fairstakes.estimate.population import TOO_SMALL
-from fairstakes.intake.census import TOO_FEW, Census
-from fairstakes.intake.encoding import EXCLUDED, OTHER_OUTCOME
+from fairstakes.intake.census import Census
+from fairstakes.intake.exclusions import EXCLUDED, OTHER_OUTCOME
 from fairstakes.intake.membership import GroupKey
+from fairstakes.intake.withholding import SINGLED_OUT
 from fairstakes.report import document
 from fairstakes.schema import SMALLEST_CELL
 
@@ -44,7 +45,7 @@ def uneven_loss(census: Census) -> tuple[str, str, float, float] | None:
     for at, split in enumerate(census.fitted.grouping.splits):
         lost: Counter[GroupKey] = Counter()
         for (reason, own, key), rows in census.tally.left_out.items():
-            if own == at and key is not None and reason not in (EXCLUDED, OTHER_OUTCOME, TOO_FEW):
+            if own == at and key is not None and reason not in (EXCLUDED, OTHER_OUTCOME, SINGLED_OUT):
                 lost[key] += rows
         totals = _rows_used(census, at) + lost
         for key, name in _public_names(census, at).items():

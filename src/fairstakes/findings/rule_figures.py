@@ -186,11 +186,10 @@ def _groups(
         (approved[now] - approved[before], everyone[before] - approved[before])
         for now, before in ((Amount.WEIGHT, Amount.BEFORE), (Amount.ROWS, Amount.BEFORE_ROWS))
     )
+    up, down = ((each * people_per_row)[groups] for each in heads)
+    changes = gains_and_losses(moved[0][groups], moved[1][groups], (up, down))
     described = []
-    for at in groups:
-        gained, lost = gains_and_losses(
-            moved[0][at], moved[1][at], (heads[0][at] * people_per_row[at], heads[1][at] * people_per_row[at])
-        )
+    for at, (gained, lost) in zip(groups, changes, strict=True):
         described.append(
             document.GroupFigures(
                 approval_rate=figure(rates.value[at]),

@@ -11,12 +11,12 @@ from fairstakes.estimate.rows import Rows
 from fairstakes.findings.against_reference import FLAT_TOP
 from fairstakes.findings.analysis import Analysis, figure, gains_and_losses
 from fairstakes.groups import Groups, as_groups
-from fairstakes.intake.encoding import utility_of
 from fairstakes.intake.fields import INCOME, LOAN
+from fairstakes.intake.row_values import utility_of
 from fairstakes.parity.audit import audit_tally, tally
 from fairstakes.ranking import rank
 from fairstakes.report import document
-from fairstakes.schema import SMALLEST_CELL
+from fairstakes.schema import SMALLEST_CELL, too_few
 from fairstakes.settings import Welfare
 from fairstakes.welfare.bands import income_bands
 from fairstakes.welfare.comparison import stakes_of
@@ -56,10 +56,16 @@ def describe_welfare(settings: Welfare, analysis: Analysis) -> document.Welfare:
         )
     valued = rows[defined]
     utility, income = utility_of(settings, valued.named[LOAN]), valued.named[INCOME]
-    gains = utility.gains(income)
     bands = as_groups(income_bands(income, sample_weight=valued.weights), at_least=1)
     if bands.sums(valued.heads).min() < SMALLEST_CELL:
         bands = Groups(np.zeros(len(valued), dtype=np.intp), ("All incomes",))
+    # A group's few other members could be found by subtraction. They are counted, in the lowest band, with no gain.
+    counted = (
+        defined
+        | (too_few(np.bincount(codes, rows.heads * ~defined)) & (np.bincount(codes, defined) > 0))[codes]
+    )
+    gains, band = np.zeros(len(rows)), np.zeros(len(rows), dtype=np.intp)
+    gains[defined], band[defined] = utility.gains(income), bands.codes
 
     rules = [
         applied(
@@ -76,36 +82,34 @@ def describe_welfare(settings: Welfare, analysis: Analysis) -> document.Welfare:
 
     def contender(rule: Applied) -> document.Contender:
         # Against a single cut-off that approves as many, so that only the change of rule is counted.
-        before = baseline.top(float(rows.weights @ rule.approved))[defined]
+        before = baseline.top(float(rows.weights @ rule.approved))
         weights = implied_weights(
             rule.margins[defined], income, utility=utility, flat_top=FLAT_TOP, sample_weight=valued.weights
         )
 
         def by(codes: Ints, names: Sequence[object]) -> list[document.Stake]:
-            cells, shares = as_groups(codes, at_least=1), weights.shares(codes)
+            cells, shares = as_groups(codes[counted], at_least=1), weights.shares(codes[defined])
             moved, heads = (
-                stakes_of(before, rule.approved[defined], cells, each, gains)
-                for each in (valued.weights, valued.heads)
+                stakes_of(before[counted], rule.approved[counted], cells, each[counted], gains[counted])
+                for each in (rows.weights, rows.heads)
             )
-            stakes = []
-            for at, code in enumerate(np.unique(codes)):
-                gained, lost = gains_and_losses(
-                    moved.gained[at], moved.lost[at], (heads.gained[at], heads.lost[at])
+            changes = gains_and_losses(moved.gained, moved.lost, (heads.gained, heads.lost))
+            return [
+                document.Stake(
+                    name=str(names[code]),
+                    people=heads.people[at],
+                    approval_rate=figure(moved.approval_rate_after[at]),
+                    gained=gained,
+                    lost=lost,
+                    utility_change=None if gained is None else figure(moved.utility_change[at]),
+                    share=figure(shares.share[at]),
+                    lowest=figure(shares.lowest[at]),
+                    highest=figure(shares.highest[at]),
                 )
-                stakes.append(
-                    document.Stake(
-                        name=str(names[code]),
-                        people=heads.people[at],
-                        approval_rate=figure(moved.approval_rate_after[at]),
-                        gained=gained,
-                        lost=lost,
-                        utility_change=None if gained is None else figure(moved.utility_change[at]),
-                        share=figure(shares.share[at]),
-                        lowest=figure(shares.lowest[at]),
-                        highest=figure(shares.highest[at]),
-                    )
+                for at, (code, (gained, lost)) in enumerate(
+                    zip(np.unique(codes[defined]), changes, strict=True)
                 )
-            return stakes
+            ]
 
         return document.Contender(
             name=rule.name,
@@ -115,18 +119,18 @@ def describe_welfare(settings: Welfare, analysis: Analysis) -> document.Welfare:
             if rule.gaps is None
             else assessor.pairs.worst(rule.gaps, analysis.clear.headline)[0],
             lottery_share=np.average((rule.approved > 0) & (rule.approved < 1), weights=rows.weights),
-            by_group=by(codes[defined], grouping.names),
-            by_income=by(bands.codes, bands.names),
+            by_group=by(codes, grouping.names),
+            by_income=by(band, bands.names),
             **_parity(analysis, rows, Groups(codes, grouping.names), rule.approved),
         )
 
-    without = round(rows.shares[~defined].sum())
+    without = round(rows.shares[~counted].sum())
     return document.Welfare(
         utility=settings.utility
         + (f", aversion {settings.aversion:g}" if settings.aversion is not None else ""),
         median_loan_to_income=loan_to_income,
-        rows=round(valued.shares.sum()),
-        rows_without_utility=None if 0 < without < SMALLEST_CELL else without,
+        rows=round(rows.shares[counted].sum()),
+        rows_without_utility=without,
         rules=[contender(rule) for rule in rules],
     )
 

@@ -1,7 +1,7 @@
 """A table as a study's populations: who is fitted, who is held out, and which groups are compared.
 
 Every figure is published for groups of ten or more people that together make up everyone, so that none can
-be found by subtraction. Fewer than ten people who belong to no such group are therefore left out.
+be found by subtraction. The few people whom those figures would still single out are left out.
 """
 
 import hashlib
@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -18,18 +19,23 @@ from fairstakes.errors import DataError, InputError
 from fairstakes.estimate.passes import Prepared
 from fairstakes.estimate.population import Grouping, Population
 from fairstakes.estimate.rows import Rows, joined
-from fairstakes.intake.encoding import batches_of, encode
 from fairstakes.intake.fields import Layout
 from fairstakes.intake.first_pass import Progress, read_once
 from fairstakes.intake.membership import Cell, GroupNames, split_name
 from fairstakes.intake.tally import Tally
 from fairstakes.intake.usability import check_ids, check_not_counts, check_usable
+from fairstakes.intake.withholding import (
+    SINGLED_OUT,
+    check_compared,
+    dominated,
+    new_positions,
+    singled_out,
+    with_common_labels,
+)
 from fairstakes.schema import SMALLEST_CELL
 from fairstakes.settings import Feature, Settings
 from fairstakes.table.labels import fold
 from fairstakes.table.opening import Table
-
-TOO_FEW = "group has fewer than ten people"
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,8 @@ class Census:
     most_rows: float
     fitted: Population
     held_out: Population | None
+    # By group: whether one person has most of its held-out weight.
+    held_out_dominated: Bools
 
     @property
     def fingerprint(self) -> str:
@@ -85,50 +93,32 @@ def take_census(
         check_ids(settings.data.id, tally, samples[0])
     if settings.data.weight and count.samples[0].whole and not settings.data.count:
         check_not_counts(settings.data.weight, joined(samples), len(settings.features))
-    most_rows = float(np.bincount(samples[0].people, samples[0].shares).max().round())
+    rows_of_each = (np.bincount(sample.people, sample.shares).max(initial=1) for sample in samples)
+    most_rows = float(round(max(rows_of_each))) if settings.data.id else 1.0
 
-    def amounts(held: bool, cells: Sequence[Cell]) -> Floats:
-        """By cell: its people, its weight, and its weight times its outcome."""
-        rows, weights, outcomes = np.transpose(
-            [tally.amounts.get((held, cell), np.zeros(3)) for cell in cells]
-        )
-        sample = samples[held].among(tuple(cells))
-        people_per_row = (
-            ratio(sample.by_cell(sample.heads), sample.by_cell(sample.shares)) if settings.data.id else 1
-        )
-        return np.stack([rows * np.nan_to_num(people_per_row, nan=1 / most_rows), weights, outcomes])
+    def amounts(held: bool) -> Floats:
+        return _amounts(tally, samples[held], cells, most_rows, held=held)
 
     names = [GroupNames(_keys_of(tally, at), tally.spellings[at]) for at in range(len(settings.splits))]
     cells = sorted({cell for _, cell in tally.amounts}, key=lambda cell: [(not key, key) for key in cell])
-    cells, grouping = _grouped(settings, names, cells, amounts(False, cells)[0])
+    cells, grouping = _grouped(settings, names, cells, amounts(False), amounts(True))
     _leave_out_all_but(cells, tally)
     features = {
-        name: _with_common_labels(name, each, tally, samples[0], most_rows)
+        name: with_common_labels(name, each, tally, samples[0], most_rows)
         for name, each in settings.features.items()
     }
     relabelled = {
-        at: np.array(
-            [*map(partial(_position, features[name]), feature.categories), _position(features[name], None)]
-        )
+        at: new_positions(feature, features[name])
         for at, (name, feature) in enumerate(settings.features.items())
-        if feature.categories and features[name] is not feature
+        if features[name] is not feature
     }
     prepare = partial(_prepared, tuple(cells), relabelled)
+    binary = None if settings.outcome is None else settings.outcome.favourable is not None
 
     def population(held: bool) -> Population:
-        people, weights, outcomes = amounts(held, cells)
-        binary = None if settings.outcome is None else settings.outcome.favourable is not None
-        batches, whole = Prepared(sides[held], prepare), count.samples[held].whole
-        return Population(
-            batches,
-            prepare(samples[held]),
-            whole,
-            grouping,
-            people,
-            weights,
-            binary,
-            outcomes.sum() / weights.sum(),
-        )
+        people, weights, outcomes, _ = amounts(held)
+        rows = Prepared(sides[held], prepare), prepare(samples[held]), count.samples[held].whole
+        return Population(*rows, grouping, people, weights, binary, outcomes.sum() / weights.sum())
 
     kept = {name: feature for name, feature in features.items() if feature.categories != []}
     if not kept:
@@ -136,26 +126,11 @@ def take_census(
             "features: fewer than ten people hold each of the labels listed, so there is nothing to score."
         )
     held_out = population(held=True) if tally.rows(held_out=True) else None
-    return Census(layout, tally, names, tuple(cells), kept, most_rows, population(held=False), held_out)
-
-
-def held_out_ids(layout: Layout, table: Table, cells: tuple[Cell, ...]) -> list[str]:
-    """By reading the table again. With no id column, an id is the row's number, from 1."""
-    ids: dict[str, None] = {}
-    done = 0
-    for index, part in enumerate(table.parts):
-        for batch in batches_of(layout, part):
-            encoded = encode(layout, index, part.name, batch)
-            used = np.array([cell in cells for cell in encoded.held_out.cell_names], dtype=bool)
-            at = encoded.held_at[used[encoded.held_out.cells]]
-            given = batch.columns.get("data.id")
-            ids |= dict.fromkeys(
-                map(str, (done + at + 1).tolist())
-                if given is None
-                else given.take(at).drop_null().to_pylist()
-            )
-            done += batch.size
-    return list(ids)
+    _, weights, _, heaviest = amounts(held=True)
+    by_one = dominated(grouping, weights, heaviest)
+    return Census(
+        layout, tally, names, tuple(cells), kept, most_rows, population(held=False), held_out, by_one
+    )
 
 
 def _keys_of(tally: Tally, split: int) -> list[Any]:
@@ -169,45 +144,44 @@ def _keys_of(tally: Tally, split: int) -> list[Any]:
     return list({cell[split] for _, cell in tally.amounts} | lost)
 
 
+def _amounts(tally: Tally, sample: Rows, cells: Sequence[Cell], most_rows: float, *, held: bool) -> Floats:
+    """By cell: its people, its weight, its weight times its outcome, and the weight of its heaviest person."""
+    rows, weights, outcomes = np.transpose([tally.amounts.get((held, cell), np.zeros(3)) for cell in cells])
+    heaviest = np.array([tally.heaviest.get((held, cell), 0.0) for cell in cells])
+    if most_rows > 1:
+        sample = sample.among(tuple(cells))
+        people_per_row = ratio(sample.by_cell(sample.heads), sample.by_cell(sample.shares))
+        rows = rows * np.nan_to_num(people_per_row, nan=1 / most_rows)
+        places, place = np.unique(sample.people * len(cells) + sample.cells, return_inverse=True)
+        np.maximum.at(heaviest, places % len(cells), np.bincount(place, sample.weights))
+    return np.stack([rows, weights, outcomes, heaviest])
+
+
 def _grouped(
-    settings: Settings, names: Sequence[GroupNames], cells: list[Cell], people: Floats
+    settings: Settings, names: Sequence[GroupNames], cells: list[Cell], fitted: Floats, held_out: Floats
 ) -> tuple[list[Cell], Grouping]:
     """The cells that are kept, and their groups. Leaving some out for one split can thin another's."""
     labels = [tuple(own.by_key[key] for own, key in zip(names, cell, strict=True)) for cell in cells]
-    splits = settings.splits
+    (people, weights, _, heaviest), splits = fitted, settings.splits
     grouping = Grouping.of(
         list(map(split_name, splits)), labels, people, [groups.min_size for groups in splits]
     )
-    kept = (grouping.by_group(people) > SMALLEST_CELL - 0.5)[grouping.of_cell].all(axis=0)
+    by_one = dominated(grouping, weights, heaviest)
+    by_one |= dominated(grouping, weights + held_out[1], np.maximum(heaviest, held_out[3]))
+    pooled = by_one & (np.arange(len(by_one)) >= grouping.compared)
+    unfitted = grouping.by_group(people) < 0.5
+    kept = ~singled_out(grouping, people) & ~(pooled | unfitted)[grouping.of_cell].any(axis=0)
     if kept.all():
+        check_compared(grouping, by_one)
         return cells, grouping
-    return _grouped(settings, names, [cells[at] for at in np.flatnonzero(kept)], people[kept])
+    return _grouped(settings, names, list(compress(cells, kept)), fitted[:, kept], held_out[:, kept])
 
 
 def _leave_out_all_but(cells: Sequence[Cell], tally: Tally) -> None:
     kept = set(cells)
     for held, cell in [place for place in tally.amounts if place[1] not in kept]:
         rows = round(tally.amounts.pop((held, cell))[0])
-        tally.left_out.update({(TOO_FEW, split, key): rows for split, key in enumerate(cell)})
-
-
-def _with_common_labels(name: str, feature: Feature, tally: Tally, sample: Rows, most_rows: float) -> Feature:
-    """A label that no one holds gives no one away, and stays."""
-    if not (listed := feature.categories):
-        return feature
-    heads = np.bincount(np.fmin(sample.named[name], len(listed)).astype(np.intp), sample.heads, len(listed))
-    rows = [tally.labels[name][fold(label)] for label in listed]
-    kept = [
-        label
-        for label, count, people in zip(listed, rows, heads, strict=False)
-        if not count or max(count / most_rows, people) > SMALLEST_CELL - 0.5
-    ]
-    return feature if kept == listed else feature.model_copy(update={"categories": kept})
-
-
-def _position(feature: Feature, label: str | None) -> float:
-    labels = feature.categories or []
-    return float(labels.index(label) if label in labels else len(labels))
+        tally.left_out.update({(SINGLED_OUT, split, key): rows for split, key in enumerate(cell)})
 
 
 def _prepared(cells: tuple[Cell, ...], relabelled: dict[int, Floats], rows: Rows) -> Rows:

@@ -7,26 +7,18 @@ import numpy as np
 import pyarrow.compute as pc
 
 from fairstakes.arrays import Bools, Floats, Ints
-from fairstakes.assess.lineup import DECISION, PROFIT, WORTH
-from fairstakes.errors import DataError
 from fairstakes.estimate.rows import Keys, Rows, batch_size, held_out_by_chance
 from fairstakes.intake.counts import as_people
-from fairstakes.intake.fields import INCOME, LOAN, Layout
+from fairstakes.intake.exclusions import check_values, rows_to_use
+from fairstakes.intake.fields import Layout
 from fairstakes.intake.membership import Membership, crossed, membership_of
+from fairstakes.intake.row_values import outcome_of, values_of
 from fairstakes.intake.tally import Tally
-from fairstakes.rule.model import TODAY
 from fairstakes.rule.reading import field_key
-from fairstakes.rule.terms import label_positions
-from fairstakes.settings import Settings, Welfare
 from fairstakes.table.hashing import id_keys, row_keys
 from fairstakes.table.labels import fold
 from fairstakes.table.opening import Part
 from fairstakes.table.request import Batch
-from fairstakes.welfare.utilities import IsoelasticUtility, LinearUtility, LogUtility, Utility
-
-# Rows left out for these reasons were chosen by the study. For any other, something was missing.
-EXCLUDED, OTHER_OUTCOME = "excluded by data.where", "outcome is neither favourable nor unfavourable"
-_LARGEST = 1e100
 
 
 @dataclass(frozen=True)
@@ -45,63 +37,18 @@ def batches_of(layout: Layout, part: Part) -> Iterator[Batch]:
     )
 
 
-def utility_of(welfare: Welfare, loans: Floats) -> Utility:
-    if welfare.aversion is not None:
-        return IsoelasticUtility(loans, aversion=welfare.aversion)
-    return (LogUtility if welfare.utility == "log" else LinearUtility)(loans)
-
-
 def encode(layout: Layout, part_index: int, part_name: str, batch: Batch) -> Encoded:
     settings, tally = layout.settings, Tally(read=batch.size)
     memberships = [
         membership_of(groups, at, batch, part_name, tally.spellings[at])
         for at, groups in enumerate(settings.splits)
     ]
-    outcome, has_outcome = _outcome(settings, batch, tally)
-    values = _values(layout, batch, outcome)
+    outcome = outcome_of(settings, batch, tally)
+    values = values_of(layout, batch, outcome)
     weights = batch.columns.get("data.weight", np.ones(batch.size))
-
-    def refuse(rows: Bools, column: Floats, name: str, cause: str) -> None:
-        if rows.any():
-            row = int(rows.argmax())
-            raise DataError(
-                f"{part_name}, data row {batch.first_row + row + 1}: {name} is {column[row]:g}, {cause}."
-            )
-
-    refuse(
-        (weights < 0) & batch.kept,
-        weights,
-        "data.weight",
-        "but a weight counts people. Correct it, or use data.where",
-    )
-    used = np.ones(batch.size, dtype=bool)
-    for reason, unusable in _reasons(settings, batch, values, memberships, outcome, has_outcome, weights):
-        if (dropped := used & unusable).any():
-            for split, membership in enumerate(memberships):
-                tally.left_out.update(
-                    {(reason, split, key): count for key, count in membership.counts(dropped)}
-                )
-            used &= ~dropped
-    for name, feature in settings.features.items():
-        if feature.categories:
-            cells = batch.columns[field_key(name)]
-            for label, count in zip(
-                cells.names, np.bincount(cells.codes[used] + 1)[1:].tolist(), strict=False
-            ):
-                tally.labels[name][fold(label)] += count
-        elif not (feature.clip and np.isfinite(feature.clip).all()):
-            clipped = np.clip(values[name], *feature.clip) if feature.clip else values[name]
-            refuse(
-                (np.abs(clipped) > _LARGEST) & used,
-                clipped,
-                name,
-                "which is too large to compute with. Correct it, or clip it",
-            )
-    if WORTH in values:
-        refuse((values[WORTH] < 0) & used, values[WORTH], WORTH, "but no one's weight may be negative")
-    tally.extremes = np.array(
-        [_extremes(values[each.column], used, each.special) for each in layout.inputs.values()]
-    ).reshape(-1, 2)
+    used = rows_to_use(settings, batch, values, memberships, outcome, tally)
+    check_values(settings, batch, values, used, part_name)
+    _count_values(layout, batch, values, used, tally)
 
     keys, matrix = _keys(settings.data.seed, part_index, batch, tally), np.stack(list(values.values()))
     holdout = settings.data.holdout
@@ -109,98 +56,40 @@ def encode(layout: Layout, part_index: int, part_name: str, batch: Batch) -> Enc
     sides = []
     for is_held in (False, True):
         at, shares, codes = _by_group(used & (held == is_held), memberships)
-        cells, names = crossed(memberships, codes)
-        sides.append(
-            rows := Rows(
-                matrix.take(at, axis=1),
-                outcome[at],
-                weights[at] * shares,
-                shares,
-                keys[at],
-                cells,
-                names,
-                layout.columns,
-            )
-        )
-        amounts = [
-            rows.by_cell(amount) for amount in (rows.shares, rows.weights, rows.weights * rows.outcome)
-        ]
-        tally.amounts |= {
-            (is_held, cell): column for cell, column in zip(names, np.transpose(amounts), strict=True)
-        }
-        tally.checksum += _checksum(rows)
+        per_row = matrix.take(at, axis=1), outcome[at], weights[at] * shares, shares, keys[at]
+        sides.append(Rows(*per_row, *crossed(memberships, codes), layout.columns))
+        _count_cells(sides[-1], tally, held=is_held, weighted=bool(settings.data.weight))
     return Encoded(sides[0], sides[1], tally, at)
 
 
-def _values(layout: Layout, batch: Batch, outcome: Floats) -> dict[str, Floats]:
-    """Each of the layout's columns, in its order."""
-    settings, given = layout.settings, batch.columns
-    values = {each.column: batch.inputs[name] for name, each in layout.inputs.items()}
-    for name, feature in settings.features.items():
-        column = given[field_key(name)]
-        values[name] = label_positions(feature.categories, column) if feature.categories else column
-    if TODAY in layout.columns:
-        values[TODAY] = given[field_key(TODAY)]
-    if DECISION in layout.columns:
-        values[DECISION] = given[DECISION].astype(float)
-    if profit := settings.decision.profit:
-        good, bad = (given.get(f"{PROFIT}.{key}", amount) for key, amount in profit)
-        values[PROFIT] = np.where(outcome > 0, good, bad).astype(float)
-    if welfare := settings.welfare:
-        values[WORTH] = given.get(WORTH, np.ones(batch.size))
-        if welfare.income:
-            values[INCOME], values[LOAN] = (
-                given[INCOME],
-                np.broadcast_to(given.get(LOAN, welfare.loan), batch.size).astype(float),
+def _count_values(layout: Layout, batch: Batch, values: dict[str, Floats], used: Bools, tally: Tally) -> None:
+    for name, feature in layout.settings.features.items():
+        if (np.isnan(values[name]) & used).any():
+            tally.blank.add(name)
+        if feature.categories:
+            cells, listed = batch.columns[field_key(name)], set(map(fold, feature.categories))
+            in_use, anywhere = (
+                np.bincount(codes + 1, minlength=len(cells.names) + 1)[1:].tolist()
+                for codes in (cells.codes[used], cells.codes)
             )
-        if welfare.income and WORTH in layout.columns:
-            # Where the utility is undefined, an approval counts for nothing.
-            defined, gains = utility_of(welfare, values[LOAN]).defined(values[INCOME]), np.zeros(batch.size)
-            if defined.any():
-                gains[defined] = utility_of(welfare, values[LOAN][defined]).gains(values[INCOME][defined])
-            values[WORTH] = values[WORTH] * gains
-    return {column: values[column] for column in layout.columns}
+            for label, rows, held in zip(map(fold, cells.names), in_use, anywhere, strict=True):
+                tally.labels[name][label] += rows
+                if held and label in listed:
+                    tally.listed_labels.add((name, label))
+    tally.extremes = np.array(
+        [_extremes(values[each.column], used, each.special) for each in layout.inputs.values()]
+    ).reshape(-1, 2)
 
 
-def _reasons(
-    settings: Settings,
-    batch: Batch,
-    values: dict[str, Floats],
-    memberships: Sequence[Membership],
-    outcome: Floats,
-    has_outcome: Bools,
-    weights: Floats,
-) -> Iterator[tuple[str, Bools]]:
-    """Why a row may be left out. It is counted under the first reason that applies."""
-    yield EXCLUDED, ~batch.kept
-    if settings.outcome:
-        yield "outcome is blank", ~has_outcome
-        yield OTHER_OUTCOME, np.isnan(outcome)
-    for membership in memberships:
-        yield "group is blank", membership.codes < 0
-    yield "weight is blank or zero", ~(weights > 0)
-    for name in (TODAY, PROFIT, WORTH):
-        if name in values:
-            yield f"{name} is blank", np.isnan(values[name])
-    for name, feature in settings.features.items():
-        if feature.fill is None and settings.rule.form == "linear":
-            yield f"{name} is blank", np.isnan(values[name])
-
-
-def _outcome(settings: Settings, batch: Batch, tally: Tally) -> tuple[Floats, Bools]:
-    if not (outcome := settings.outcome):
-        return np.full(batch.size, np.nan), np.zeros(batch.size, dtype=bool)
-    cells = batch.columns["outcome.value"]
-    if outcome.favourable is None:
-        return cells, ~np.isnan(cells)
-    counts = np.bincount(cells.codes[batch.kept] + 1, minlength=len(cells.names) + 1)[1:]
-    for label, count in zip(cells.names, counts.tolist(), strict=True):
-        tally.outcomes[label] += count
-    values = {fold(label): 0.0 for label in outcome.unfavourable or ()}
-    values |= {fold(label): 1.0 for label in outcome.favourable}
-    otherwise = np.nan if outcome.unfavourable else 0.0
-    by_code = np.array([*(values.get(fold(label), otherwise) for label in cells.names), np.nan])
-    return by_code[cells.codes], cells.codes >= 0
+def _count_cells(rows: Rows, tally: Tally, *, held: bool, weighted: bool) -> None:
+    places = [(held, cell) for cell in rows.cell_names]
+    amounts = [rows.by_cell(amount) for amount in (rows.shares, rows.weights, rows.weights * rows.outcome)]
+    tally.amounts |= dict(zip(places, np.transpose(amounts), strict=True))
+    tally.checksum += _checksum(rows)
+    if weighted:
+        heaviest = np.zeros(len(places))
+        np.maximum.at(heaviest, rows.cells, rows.weights)
+        tally.heaviest |= dict(zip(places, heaviest.tolist(), strict=True))
 
 
 def _keys(seed: int, part_index: int, batch: Batch, tally: Tally) -> Keys:

@@ -13,6 +13,7 @@ from fairstakes.estimate.coordinates import Coordinates
 from fairstakes.estimate.rows import Rows
 from fairstakes.estimate.variables import Variable, variables_of
 from fairstakes.intake.census import Census
+from fairstakes.intake.withholding import constant_if_rare
 from fairstakes.rule.model import TODAY, Rule
 from fairstakes.rule.terms import BaseTerm, Binned, Categorical, Linear, Term
 from fairstakes.settings import BinnedPoints, Settings, Today
@@ -23,7 +24,17 @@ def assessor_of(
 ) -> tuple[Assessor, list[Variable]]:
     """The assessor, with each feature's better direction still open where the study leaves it so."""
     population = census.fitted
-    variables = variables_of(census.features, population.sample, blanks_apart=settings.rule.form != "linear")
+    # A card needs points for a blank even if the only blanks are held out, or outside the sample.
+    features = {
+        name: each.model_copy(update={"fill": "apart"})
+        if each.fill is None and name in census.tally.blank
+        else each
+        for name, each in census.features.items()
+    }
+    variables = [
+        constant_if_rare(each, population.sample)
+        for each in variables_of(features, population.sample, blanks_apart=False)
+    ]
     coordinates = (Coordinates.of_paper if as_in_the_paper else Coordinates.whitened)(
         variables, population.sample
     )
@@ -73,7 +84,8 @@ def check_points(settings: Settings) -> None:
         feature, binned = settings.features.get(name), isinstance(points, BinnedPoints)
         if feature and feature.categories:
             raise InputError(
-                f'scorecard.points: {name} has categories. Give each its points: "{name} = {feature.categories[0]}" = ….'
+                f'scorecard.points: {name} has categories. Give each its points: '
+                f'"{name} = {feature.categories[0]}" = ….'
             )
         if not feature and (binned or name not in labels):
             raise InputError(
@@ -127,7 +139,11 @@ def _term(variable: Variable, points: dict[str, float | BinnedPoints]) -> Term |
         stand_in = given.points[int(np.searchsorted(given.bins, term.centre))]
         blank, special = stand_in if given.blank is None else given.blank, given.special
     else:
-        own, stand_in = term.model_copy(update={"slope": given, "centre": 0.0}), given * term.centre
+        clip = variable.feature.clip and np.nan_to_num(variable.feature.clip).tolist()
+        own, stand_in = (
+            term.model_copy(update={"slope": given, "centre": 0.0, "clip": clip}),
+            given * term.centre,
+        )
         blank, special = stand_in, None
     scorable = term.blank is not None or getattr(given, "blank", None) is not None
     return own.model_copy(

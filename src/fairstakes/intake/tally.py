@@ -24,6 +24,12 @@ class Tally:
     outcomes: Counter[str] = field(default_factory=Counter)
     # By (held out, cell): the rows, their weight, and their weight times their outcome.
     amounts: dict[tuple[bool, Cell], Floats] = field(default_factory=dict)
+    # By (held out, cell), where there are weights: the largest.
+    heaviest: dict[tuple[bool, Cell], float] = field(default_factory=dict)
+    # The features that are blank in some row that is used.
+    blank: set[str] = field(default_factory=set)
+    # The (category, folded label) pairs that the study lists and some row holds, used or not.
+    listed_labels: set[tuple[str, str]] = field(default_factory=set)
     # For each category, its rows by folded label; and the categories whose rarest labels were forgotten.
     labels: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     forgetful: set[str] = field(default_factory=set)
@@ -38,6 +44,10 @@ class Tally:
             setattr(self, name, getattr(self, name) + getattr(other, name))
         self.extremes = np.maximum(self.extremes, other.extremes)
         self.forgetful |= other.forgetful
+        self.blank |= other.blank
+        self.listed_labels |= other.listed_labels
+        for cell, weight in other.heaviest.items():
+            self.heaviest[cell] = max(weight, self.heaviest.get(cell, 0))
         for cell, amounts in other.amounts.items():
             self.amounts[cell] = self.amounts.get(cell, 0) + amounts
         for split, spellings in other.spellings.items():

@@ -106,7 +106,9 @@ class Shipping:
         study.get("data", {}).pop("path", None)
         # JSON has no infinity, so the largest float stands for an open end.
         for feature in study["features"].values():
-            feature |= {key: np.nan_to_num(feature[key]).tolist() for key in ("clip", "range") if key in feature}
+            feature |= {
+                key: np.nan_to_num(feature[key]).tolist() for key in ("clip", "range") if key in feature
+            }
         return study
 
     @cached_property

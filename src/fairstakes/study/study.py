@@ -18,9 +18,10 @@ from fairstakes.effort.game import Game
 from fairstakes.errors import InputError
 from fairstakes.findings.analysis import Analysis
 from fairstakes.findings.write_up import write_up
-from fairstakes.intake.census import Census, held_out_ids, take_census
+from fairstakes.intake.census import Census, take_census
 from fairstakes.intake.fields import open_study_table
 from fairstakes.intake.first_pass import Progress
+from fairstakes.intake.held_out import held_out_ids
 from fairstakes.intake.setting_up import assessor_of, todays_entry
 from fairstakes.report import document
 from fairstakes.schema import validated
@@ -167,7 +168,9 @@ class Study:
                 chosen=_assessed(shipping, choice.chosen.assessment, told.recommended, told, profiled=True),
                 unconstrained=_assessed(shipping, choice.unconstrained.assessment, told.unconstrained, told),
                 frontier=choice.paper_frontier,
-                _read_held_out=partial(held_out_ids, census.layout, table, census.cells),
+                _read_held_out=partial(
+                    held_out_ids, census.layout, table, census.cells, census.tally.checksum
+                ),
             )
 
     def audit(self, frame: Any = None, *, client: Any = None, progress: Progress = _quietly) -> AuditResults:
