@@ -119,6 +119,13 @@ def test_what_cannot_be_checked_is_noted_and_the_rest_is_checked(rule, later, ch
     assert found.record.promise_holds is (None if "sex" in note else True)
 
 
+def test_blanks_that_the_study_left_out_raise_no_alert(studied, later):
+    before, after = (
+        rows.assign(savings=rows.savings.mask(rows.index % 8 == 0)) for rows in (studied.to_pandas(), later)
+    )
+    assert fs.Study(STUDY).run(before).saved_rule.monitor(after).alerts == []
+
+
 def test_a_studys_rule_advises(rule, later):
     advice = rule.advise(later).dropna(subset="feature")
     changed = later.set_index(later.applicant.astype(str))

@@ -68,7 +68,7 @@ def gaps_by_chance(
         stack = (scaling @ stack.reshape(*stack.shape[:2], -1)).reshape(stack.shape)
         return pairs.errors(alike, efforts(pooled + stack))
 
-    count = draws_for(size**2 * (drawn.sum() + len(sizes) * size) / 8, confidence)
+    count = draws_for(size**2 * (drawn.sum() / 8 + len(sizes) * (size / 8 + 30)), confidence)
     step = max(1, min(50, _STACK_BUDGET // (len(sizes) * pooled.size)))
     noise = np.concatenate(
         list(in_threads(noise_of, (range(count)[at : at + step] for at in range(0, count, step))))

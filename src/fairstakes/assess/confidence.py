@@ -77,7 +77,7 @@ def gap_limits(
         )
 
     size = len(survey.coordinates)
-    work = len(gaps) * size * (gaps.shape[1] + size * len(assumptions.inverse_costs) / 8)
+    work = len(assumptions.inverse_costs) * size**2 * (size / 8 + 30) + 3 * gaps.size * size
     stacks = in_threads(judged, survey.resampled_counts(draws_for(work, confidence), seed))
     low, high, references = map(np.concatenate, zip(*stacks, strict=True))
     kept = np.divide(high, references, out=np.full(high.shape, np.inf), where=references > 0)

@@ -14,8 +14,8 @@ from fairstakes.choose.judge import Judge
 from fairstakes.choose.lifting import lifted_one_by_one
 from fairstakes.choose.losses import Losses
 from fairstakes.choose.paper_path import game_of
+from fairstakes.choose.picking import Selection, select
 from fairstakes.choose.search import Search
-from fairstakes.choose.selection import Selection, select
 from fairstakes.choose.shipper import Shipper
 from fairstakes.choose.space import Space, term_moments
 from fairstakes.choose.targets import Request

@@ -11,7 +11,7 @@ from fairstakes.assess.lineup import Entry
 from fairstakes.choose.choice import Choice, check_varies
 from fairstakes.choose.judge import Judge
 from fairstakes.choose.paper_path import PaperPath, game_of
-from fairstakes.choose.selection import select
+from fairstakes.choose.picking import select
 from fairstakes.choose.targets import Request
 from fairstakes.effort.game import Game
 from fairstakes.estimate.basis import Basis
@@ -50,7 +50,7 @@ def by_the_paper(
         )
         shown, baseline = baselines(assessor, today, float(strength), rate, request.approval_rate)
     now, reference = assessor.assess([baseline, unconstrained])
-    clear = assessor.clear_of_chance(replace(reference, decisions=now.decisions))
+    clear = assessor.clear_of_chance(reference)
     # A group that is within chance of all the others must not steer the rule.
     steering = np.unique(assessor.pairs.groups[0][clear.gaps]).tolist()
     if 0 < len(steering) < len(split.compared):
@@ -58,9 +58,9 @@ def by_the_paper(
 
     progress("Solving the paper's frontier")
     judge = Judge.of(request, assessor, clear, (shown, baseline, unconstrained), unconstrained, reference)
-    return Choice.of(
-        judge, select(judge, replace(path, first=unconstrained), None), rate, fitted, path.frontier, []
-    )
+    selection = select(judge, replace(path, first=unconstrained), None)
+    choice = Choice.of(judge, selection, rate, fitted, path.frontier, [])
+    return replace(choice, clear=assessor.clear_of_chance(now)) if today else choice
 
 
 def paper_game(assessor: Assessor, variables: Sequence[Variable]) -> Game:

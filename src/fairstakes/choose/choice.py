@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Self
 
 from fairstakes.arrays import Bools
+from fairstakes.assess.pairs import Clear
 from fairstakes.choose.judge import Candidate, Judge
 from fairstakes.choose.lifting import Lifted
-from fairstakes.choose.selection import Reason, Selection
+from fairstakes.choose.picking import Reason, Selection
 from fairstakes.effort.frontier import Frontier
 from fairstakes.errors import InputError
 from fairstakes.estimate.regression import Regression
@@ -27,6 +28,8 @@ class Choice:
     fitted: Regression
     paper_frontier: Frontier
     lifted: list[Lifted]
+    # What stands clear of chance under the baseline.
+    clear: Clear
 
     @classmethod
     def of(
@@ -52,7 +55,19 @@ class Choice:
             len(selection.candidates) - len(frontier),
             (selection.baseline, selection.unconstrained),
         )
-        return cls(judge, frontier, set_aside, chosen, reason, *anchors, rate, fitted, paper_frontier, lifted)
+        return cls(
+            judge,
+            frontier,
+            set_aside,
+            chosen,
+            reason,
+            *anchors,
+            rate,
+            fitted,
+            paper_frontier,
+            lifted,
+            judge.clear,
+        )
 
     @property
     def target_met(self) -> bool:

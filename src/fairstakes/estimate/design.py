@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fairstakes.arrays import Floats
+from fairstakes.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,16 @@ class Design:
         rooted = self.dense * np.sqrt(weights)
         if self.cells is None:
             return rooted @ rooted.T
-        weighted = self._rows_by_cell.copy()
-        weighted.data = weights[weighted.indices]
-        across = (weighted @ self._dense_by_row).T @ self.cell_terms
-        within = self.cell_terms.T @ ((weighted @ self.cells).toarray() @ self.cell_terms)
+        across = (self.cells.T @ (self._dense_by_row * weights[:, None])).T @ self.cell_terms
+        # Counting the pairs of cells is several times faster than a product of sparse matrices.
+        count, codes = len(self.cell_terms), self._codes
+        pairs, repeated = np.zeros(count**2), np.tile(weights, len(codes))
+        for at, own in enumerate(codes):
+            places = (codes[at:] + (own - own.min()) * count).ravel()
+            sums = np.bincount(places, repeated[: len(places)])
+            pairs[own.min() * count :][: len(sums)] += sums
+        upper = pairs.reshape(count, count)
+        within = self.cell_terms.T @ (upper + np.triu(upper, 1).T) @ self.cell_terms
         return np.block([[rooted @ rooted.T, across], [across.T, within]])
 
     @cached_property
@@ -65,5 +71,6 @@ class Design:
         return np.ascontiguousarray(self.dense.T)
 
     @cached_property
-    def _rows_by_cell(self) -> Any:
-        return self.cells.T.tocsr()
+    def _codes(self) -> Ints:
+        """Each row's cell of each card, (cards, rows)."""
+        return np.ascontiguousarray(self.cells.indices.reshape(self.cells.shape[0], -1).T, dtype=np.intp)

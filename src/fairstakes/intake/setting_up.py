@@ -84,7 +84,7 @@ def check_points(settings: Settings) -> None:
         feature, binned = settings.features.get(name), isinstance(points, BinnedPoints)
         if feature and feature.categories:
             raise InputError(
-                f'scorecard.points: {name} has categories. Give each its points: '
+                f"scorecard.points: {name} has categories. Give each its points: "
                 f'"{name} = {feature.categories[0]}" = ….'
             )
         if not feature and (binned or name not in labels):

@@ -19,7 +19,7 @@ from fairstakes.rule.levers import Lever
 from fairstakes.rule.model import TODAY, Rule
 from fairstakes.rule.reading import field_key
 from fairstakes.rule.terms import Binned, Categorical, Term
-from fairstakes.schema import Reading
+from fairstakes.schema import SMALLEST_CELL, Reading
 from fairstakes.settings import Form
 from fairstakes.study.advice_summary import advice_by_group
 from fairstakes.table.labels import fold
@@ -79,11 +79,26 @@ class Shipping:
             promise=self._promise(assessment, figures, told),
             fingerprint=told.method.fingerprint,
             levers=self._levers_of(rule),
-            profile=Profile.of(rule, sample.named, sample.weights, float(sample.heads.sum()))
+            profile=Profile.of(
+                rule, sample.named, sample.weights, float(sample.heads.sum()), unscored=self._unscored
+            )
             if profiled
             else None,
             study=self._study,
         )
+
+    @property
+    def _unscored(self) -> float:
+        """The share of rows that were left out for a blank feature, of those that were otherwise usable."""
+        tally, reasons = (
+            self.analysis.census.tally,
+            {f"{name} is blank" for name in self.analysis.settings.features},
+        )
+        lost = sum(
+            rows for (reason, split, _), rows in tally.left_out.items() if split == 0 and reason in reasons
+        )
+        used = tally.rows(held_out=False) + tally.rows(held_out=True)
+        return lost / (lost + used) if lost >= SMALLEST_CELL else 0.0
 
     def _as_read(self, name: str, term: Term) -> Term:
         """The term with what the table showed of its feature."""

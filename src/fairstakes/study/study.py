@@ -152,7 +152,7 @@ class Study:
                 census,
                 variables,
                 judge.assessor,
-                judge.clear,
+                choice.clear,
                 choice.protected,
                 choice.approval_rate,
                 baseline,

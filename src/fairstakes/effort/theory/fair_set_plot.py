@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from fairstakes.arrays import Bools, Floats
-from fairstakes.charts.rule_plane import fair_set_chart
+from fairstakes.charts.fair_set import fair_set_chart
 from fairstakes.charts.style import Chart
 from fairstakes.effort.discrepancies import Discrepancy
 from fairstakes.effort.game_model import GameModel
