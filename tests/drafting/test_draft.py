@@ -165,6 +165,20 @@ def test_a_small_table_gets_a_simple_rule(tmp_path):
     assert draft.run().rows.used == 120
 
 
+def test_the_draft_of_a_tiny_table_runs(tmp_path):
+    draft = drafted(tmp_path, applicants(50)[0])
+    assert (draft.tables["data"]["holdout"], draft.tables["groups"]["min_size"]) == (0, 10)
+    assert draft.run().rows.fitted == 50
+
+
+def test_many_groups_leave_room_for_fewer_features(tmp_path):
+    frame, generator = applicants()
+    noise = pd.DataFrame(generator.normal(size=(3000, 60)).round(2)).add_prefix("noise")
+    draft = drafted(tmp_path, frame.join(noise).assign(sex=frame.index % 100))
+    assert len(draft.features) == 50
+    assert {"income", "debt"} < set(draft.features)
+
+
 def test_the_dots_of_sas_and_stata_are_blanks(tmp_path):
     frame = applicants()[0].astype(str)
     frame.loc[:99, "repaid"], frame.loc[100:199, "sex"] = ".", "."

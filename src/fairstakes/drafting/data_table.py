@@ -9,6 +9,8 @@ from fairstakes.drafting.drawn_rows import DrawnRows
 from fairstakes.drafting.toml_text import Section, comment, percent, quoted_name, setting
 from fairstakes.schema import Reading
 
+_FEWEST_TO_HOLD_OUT = 200
+
 
 def data_table(rows: DrawnRows, where: str | None, out: Path) -> Section:
     paths = [_relative(Path(path), out) for path in rows.source.data]
@@ -32,9 +34,10 @@ def data_table(rows: DrawnRows, where: str | None, out: Path) -> Section:
         lines.append(
             setting("id", identity.name, "rows with one id are one person, and are held out together")
         )
-    lines.append(
-        setting("holdout", 0.25, "the share of rows kept for reporting; or a condition, such as on a date")
-    )
+    holdout, remark = 0.25, "the share of rows kept for reporting; or a condition, such as on a date"
+    if len(rows) * rows.scale < _FEWEST_TO_HOLD_OUT:
+        holdout, remark = 0, "REVIEW: too few rows to hold any out, so the accuracy reported is flattering"
+    lines.append(setting("holdout", holdout, remark))
     return Section(lines, question)
 
 

@@ -17,13 +17,12 @@ from fairstakes.drafting.init_options import InitOptions
 from fairstakes.drafting.proposals import Proposal
 from fairstakes.drafting.selection import Targets, screened, select_features
 from fairstakes.drafting.toml_text import Section, comment, setting, some_of
+from fairstakes.estimate.limits import MOST_FEATURES, MOST_MOMENTS
 from fairstakes.schema import Reading, validated
 from fairstakes.table.opening import Field, Source
 
 # With fewer people, or fewer of the rarer outcome, bins would mostly fit noise.
 _FEW_PEOPLE, _FEW_OUTCOMES = 1000, 200
-# Half of a study's limit, which leaves each feature a few bins.
-_MOST_TERMS = 300
 _FAIRNESS = """
 [fairness]
 max_drop = 0.01                   # the fairest rule within this loss of accuracy; or a target, such as approval_ratio
@@ -58,7 +57,11 @@ def draft_study(data: Sequence[Path], *, out: Path, **given: Any) -> Draft:
     people = round(len(rows) * rows.scale)
     rarer = people * (1 if good is None or amounts is not None else min(good.mean(), 1 - good.mean()))
     small = people < _FEW_PEOPLE or rarer < _FEW_OUTCOMES
-    most_terms = int(np.clip(rarer / 5, 3, _MOST_TERMS))
+    # Half of what a study allows, which leaves room for each feature's bins, codes and blanks.
+    allowed = (
+        min(MOST_FEATURES, np.sqrt(MOST_MOMENTS / sum(codes.max() + 1 for codes in groups.values()))) / 2
+    )
+    most_terms = int(np.clip(rarer / 5, 3, allowed))
     auc = select_features(proposals, numbers, targets, most_terms=most_terms, small=small)
 
     adjustable = bool(options.today and options.favourable)

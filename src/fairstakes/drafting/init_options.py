@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fairstakes.errors import InputError
+from fairstakes.estimate.limits import MOST_SPLITS
 from fairstakes.table.opening import Field
 
 _DECISION = re.compile("approv|accept|grant|decision|reject|declin|denied|deny|action.taken", re.IGNORECASE)
@@ -34,6 +35,8 @@ class InitOptions:
                 "--outcome is required. Name the column that says how it turned out; or, to audit today's "
                 "score with no outcome, give --today and no --favourable."
             )
+        if len(self.splits) > MOST_SPLITS:
+            raise InputError(f"--also: a study may have {MOST_SPLITS} splits, counting --group. Give fewer.")
         for option, values in ("--group", self.group), ("--also", self.also):
             if listed := [value for value in values if re.fullmatch(r"\w+(,\w+)+", value)]:
                 raise InputError(f"{option} {listed[0]}: for several columns, repeat {option} for each.")

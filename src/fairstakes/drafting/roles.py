@@ -13,6 +13,7 @@ from fairstakes.drafting.special_codes import find_codes
 from fairstakes.drafting.toml_text import Section, comment, setting, some_of
 from fairstakes.errors import DataError, InputError
 from fairstakes.estimate.limits import check_size
+from fairstakes.schema import SMALLEST_CELL
 from fairstakes.settings import Groups
 from fairstakes.table.labels import fold
 from fairstakes.traits import words_of
@@ -95,6 +96,10 @@ def groups_table(
     if listed := sorted(unknown & {name for labels in by.values() for name in labels.sayable}):
         lines.append(setting("unknown", listed, "REVIEW: fitted and scored, but compared with no one"))
     least = Groups.model_fields["min_size"].default
+    # With a margin, since the rows that are held out fall by chance.
+    if np.sort(sizes)[-2] * scale < 2 * least:
+        least = SMALLEST_CELL
+        lines.append(setting("min_size", least, "REVIEW: lowered, so that two groups can be compared"))
     if small := np.count_nonzero(0.75 * scale * sizes < least):
         lines.append(
             comment(
