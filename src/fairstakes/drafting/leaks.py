@@ -109,7 +109,7 @@ class _JointModel:
         if logistic:
             design = np.vstack([np.ones(len(self._good)), self._fitted[terms]])
             loss = partial(derivatives, Design.plain(design), log_loss, self._good, design[0])
-            start, ridges = np.zeros(len(design)), 1e-3 * (np.arange(len(design)) > 0)
+            start, ridges = np.zeros(len(design)), np.r_[0.0, np.full(len(terms), 1e-3)]
             slopes = minimise_loss(loss, start, ridges=ridges, last_step=0.1)[0][1:]
         else:
             slopes = np.linalg.solve(self._gram[np.ix_(terms, terms)], self._moments[terms])
