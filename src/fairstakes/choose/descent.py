@@ -21,7 +21,7 @@ from fairstakes.solvers.quadratic_program import sign_bounds, solve_quadratic_pr
 
 HARD = 3e4
 # Each step takes the rows of a constraint that are nearest to binding.
-_MOST_ROWS = 64
+_MOST_ROWS = 128
 _MOST_ROUNDS = 9
 # Steps are measured by H, under which w₀ has length 1. The linearisation is not trusted further than this.
 _LONGEST_STEP = 0.25

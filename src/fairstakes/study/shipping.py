@@ -107,7 +107,11 @@ class Shipping:
             "types": table.types[key],
             "percent_signs": key in table.parts[0].in_percent,
         }
-        if isinstance(term, Categorical):
+        values = self.analysis.assessor.population.sample.named[name]
+        if not isinstance(term, Categorical):
+            update["flag"] = set(np.unique(values[~np.isnan(values)])) == {0, 1}
+        else:
+            update["blank_share"] = round(float(np.isnan(values).mean()), 3)
             listed, common = set(map(fold, term.labels)), set(census.common_labels(name))
             update["known"] = sorted(common - listed)
             update["complete"] = (
