@@ -106,8 +106,9 @@ class Moments:
 
     @property
     def covariances(self) -> Floats:
-        # The nudge keeps a group of identical rows from a variance just below zero.
-        return self.second_moments - _outer(self.means, self.means) + _CONSTANT * np.eye(self.means.shape[-1])
+        # In a group of identical rows only rounding is left, which must be symmetric and not below zero.
+        found = self.second_moments - _outer(self.means, self.means)
+        return (found + found.mT) / 2 + _CONSTANT * np.eye(self.means.shape[-1])
 
     @cached_property
     def linear_fits(self) -> Floats:
