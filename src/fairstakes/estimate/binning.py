@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from fairstakes.arrays import Floats
+from fairstakes.schema import too_few
 
 _FEWEST_PEOPLE = 30
 _SMALLEST_SHARE = 0.003
@@ -38,6 +39,17 @@ def round_cuts(values: Floats, weights: Floats, heads: Floats, most_bins: int) -
         bins[at + 1] += bins[at]
         cuts, bins = np.delete(cuts, at), np.delete(bins, at)
     return [float(cut) for cut in cuts]
+
+
+def without_rare_bins(cuts: list[float], values: Floats, heads: Floats) -> list[float]:
+    """A bin of too few people joins its smaller neighbour, or its points would tell their outcomes."""
+    while cuts:
+        people = np.bincount(np.searchsorted(cuts, values), heads, len(cuts) + 1)
+        if not (rare := too_few(people)).any():
+            break
+        at = int(np.where(rare[:-1] | rare[1:], people[:-1] + people[1:], np.inf).argmin())
+        cuts = cuts[:at] + cuts[at + 1 :]
+    return cuts
 
 
 def _bin_mass(mass: Floats, bins: int) -> float:

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from fairstakes.arrays import Floats
-from fairstakes.estimate.binning import round_cuts
+from fairstakes.estimate.binning import round_cuts, without_rare_bins
 from fairstakes.estimate.rows import Rows
 from fairstakes.estimate.variables import Variable
 from fairstakes.rule.terms import BaseTerm, Binned, Categorical, Linear
@@ -95,9 +95,11 @@ class Card:
 
 def _binned(variable: Variable, plain: Linear, sample: Rows, most_bins: int) -> Binned:
     cuts = variable.feature.bins
-    if not isinstance(cuts, list):
-        values = sample.named[variable.name]
-        ordinary = plain.cells(values) == 0
+    values = sample.named[variable.name]
+    ordinary = plain.cells(values) == 0
+    if isinstance(cuts, list):
+        cuts = without_rare_bins(cuts, values[ordinary], sample.heads[ordinary])
+    else:
         values = np.clip(values[ordinary], *(plain.clip or (None, None)))
         cuts = round_cuts(values, sample.weights[ordinary], sample.heads[ordinary], cuts or most_bins)
     shared = plain.model_dump(include=set(BaseTerm.model_fields))
