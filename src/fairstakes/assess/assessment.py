@@ -113,17 +113,20 @@ class Assessor:
         self, entries: Sequence[Entry], clear: Clear | None = None, reference: int = 0
     ) -> list[Assessment]:
         """The first entry is the baseline. Given `clear`, gaps get limits, and cuts count from entry `reference`."""
-        return self._assessments(self._survey(entries), clear, reference)
+        return self._assessments(self._survey(entries, clear is not None), clear, reference)
 
     def assess_baseline(self, entry: Entry, *, with_limits: bool = True) -> tuple[Assessment, Clear]:
         """A rule, and which of its disparities stand clear of chance, from one pass."""
-        survey = self._survey([entry])
+        survey = self._survey([entry], with_limits)
         (assessment,) = self._assessments(survey, None, 0)
         clear = self.clear_of_chance(assessment)
         return self._assessments(survey, clear, 0)[0] if with_limits else assessment, clear
 
-    def _survey(self, entries: Sequence[Entry]) -> Survey:
-        return Survey.of(self.lineup(entries), self.population, self.coordinates, self.blocks)
+    def _survey(self, entries: Sequence[Entry], with_limits: bool) -> Survey:
+        resampled = with_limits and bool(self.confidence)
+        return Survey.of(
+            self.lineup(entries), self.population, self.coordinates, self.blocks, resampled=resampled
+        )
 
     def _assessments(self, survey: Survey, clear: Clear | None, reference: int) -> list[Assessment]:
         entries = survey.lineup.entries
@@ -136,7 +139,7 @@ class Assessor:
         compared, people = self.population.grouping.compared, self.population.people
         factors = np.array([entry.strength for entry in entries]) * reciprocal(deviations)
         shortfalls = survey.shortfalls.sum(axis=0)[:compared] * factors
-        means = survey.products[:, :compared, 0, -len(entries) :].sum(axis=0) / moments.weights[:, None]
+        means = survey.with_scores[:, :compared, 0].sum(axis=0) / moments.weights[:, None]
         variances = (survey.squares.sum(axis=0)[:compared] / moments.weights[:, None] - means**2) * factors**2
         assessments = []
         for at, entry in enumerate(entries):

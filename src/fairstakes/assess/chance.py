@@ -20,7 +20,7 @@ from fairstakes.assess.pairs import Pairs
 from fairstakes.estimate.passes import in_threads
 from fairstakes.estimate.population import Grouping, Population
 
-_ROWS_PER_SHUFFLE = 4000
+_ROWS_PER_SHUFFLE, _VALUES_PER_SHUFFLE = 4000, 1_000_000
 _FEWEST_PER_GROUP = 250
 _STACK_BUDGET = 500_000
 
@@ -39,13 +39,17 @@ def gaps_by_chance(
     # Sorted by key, each person's rows lie together, in an order that does not depend on the file's.
     order = np.argsort(sample.people, kind="stable")
     weights = sample.weights[order]
-    terms = np.ascontiguousarray((np.vstack([features, scores])[:, order] * np.sqrt(weights)).T)
+    terms = np.empty((len(order), size + 1))
+    terms[:, :-1], terms[:, -1] = features.T[order], scores[order]
+    terms *= np.sqrt(weights)[:, None]
     pooled = terms[:, :-1].T @ terms / weights.sum()
     lengths = np.bincount(sample.people)
     starts = np.cumsum(lengths) - lengths
 
     sizes, mixing = _independent_people(population)
-    usual = max(_FEWEST_PER_GROUP, _ROWS_PER_SHUFFLE / len(sizes) / lengths.mean())
+    usual = max(
+        _FEWEST_PER_GROUP, min(_ROWS_PER_SHUFFLE, _VALUES_PER_SHUFFLE / size) / len(sizes) / lengths.mean()
+    )
     drawn = np.clip(sizes, 1, usual).astype(int)
     last_of_group = np.cumsum(drawn) - 1
 

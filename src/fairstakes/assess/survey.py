@@ -27,15 +27,20 @@ class Survey:
     lineup: Lineup
     grouping: Grouping
     coordinates: Coordinates
-    # Of `[1, x] ⊗ [1, x, scores]`; of each squared score; of each refused person's shortfall from the cut-off.
+    # Of [1, x] ⊗ [1, x] and [1, x] ⊗ scores; of each squared score; of each refused person's shortfall.
     products: Floats
+    with_scores: Floats
     squares: Floats
     shortfalls: Floats
     decisions: Floats
 
     @classmethod
-    def of(cls, lineup: Lineup, population: Population, coordinates: Coordinates, blocks: int) -> Self:
-        sums = population.batches.total(partial(_sums, lineup, population.grouping, coordinates, blocks))
+    def of(
+        cls, lineup: Lineup, population: Population, coordinates: Coordinates, blocks: int, *, resampled: bool
+    ) -> Self:
+        """The moments, which are the bulk of it, are kept by block only if they are to be `resampled`."""
+        kept = (blocks, blocks if resampled else 1)
+        sums = population.batches.total(partial(_sums, lineup, population.grouping, coordinates, *kept))
         return cls(lineup, population.grouping, coordinates, *sums)
 
     def moments(self, counts: Floats | None = None) -> tuple[Moments, Floats]:
@@ -44,7 +49,10 @@ class Survey:
         `counts`, (resamples, blocks), counts each block so many times.
         """
         counts = np.ones(len(self.products)) if counts is None else counts
-        products, everyone = np.tensordot(counts, self.products, 1), self.grouping.splits[0].groups
+        products = np.concatenate(
+            [np.tensordot(counts, sums, 1) for sums in (self.products, self.with_scores)], axis=-1
+        )
+        everyone = self.grouping.splits[0].groups
         moments = Moments.of(products, self.grouping, self.coordinates.is_whitened)
         totals = products[..., everyone, 0, :].sum(axis=-2)
         means = totals[..., 1 + len(self.coordinates) :] / totals[..., :1]
@@ -70,17 +78,22 @@ class Survey:
         return (draws[start : start + stack].astype(np.float64) for start in range(0, resamples, stack))
 
 
-def _sums(lineup: Lineup, grouping: Grouping, coordinates: Coordinates, blocks: int, rows: Rows) -> Summary:
+def _sums(
+    lineup: Lineup, grouping: Grouping, coordinates: Coordinates, blocks: int, of_moments: int, rows: Rows
+) -> Summary:
     segments = Segments.of(rows, grouping, blocks)
     rows = segments.rows
     scores = lineup.scores(rows)
     approved, scores = lineup.approved(scores, rows), lineup.standardised(scores)
     shortfalls = np.maximum(lineup.standardised(lineup.cut_offs[:, None]) - scores, 0)
     shortfalls *= ~approved
-    features, weights = coordinates.with_ones(rows), rows.weights[None]
+    weights, roots = rows.weights[None], np.sqrt(rows.weights)
+    features = coordinates.with_ones(rows)
+    features *= roots
     return (
-        segments.products(features * weights, np.vstack([features, scores])),
-        segments.products(weights, scores**2)[:, :, 0],
+        segments.products(features, features, of_moments),
+        segments.products(features, scores * roots, of_moments),
+        segments.products(weights, scores**2, of_moments)[:, :, 0],
         segments.products(weights, shortfalls)[:, :, 0],
         decision_sums(segments, approved),
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from fairstakes.arrays import Bools, Floats
 from fairstakes.assess.assessment import Assessment, Assessor, Figures
-from fairstakes.assess.decisions import ratio_at_least
+from fairstakes.assess.decisions import Amount, ratio_at_least
 from fairstakes.assess.lineup import WORTH, Entry
 from fairstakes.assess.pairs import Clear
 from fairstakes.assess.performance import welfare_share
@@ -31,6 +31,7 @@ class Candidate:
     harms: list[Harm]
     # Each disparity's largest value, as a share of the reference rule's.
     shares: Floats
+    approval_rate: float
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,9 @@ class Judge:
     protections: Sequence[Protection]
     losses: Losses
     unconstrained: Entry
-    # By split, at the third anchor.
+    # Of the third anchor: its gap by split, and the share that it approves.
     reference_gaps: Floats
+    approval_rate: float
 
     @classmethod
     def of(
@@ -71,6 +73,7 @@ class Judge:
             losses=Losses(assessor, [anchors[1], unconstrained], request.target),
             unconstrained=unconstrained,
             reference_gaps=assessor.pairs.worst(reference.gaps, clear.headline),
+            approval_rate=_approval_rate(reference, assessor),
         )
 
     def candidates(self, entries: Sequence[Entry], places: Sequence[float]) -> list[Candidate]:
@@ -85,12 +88,24 @@ class Judge:
             scaled = replace(own, worthwhile=own.worthwhile * self.anchors[1].strength / entry.strength)
             harms = [harm for protection in self.protections for harm in protection.harms(scaled, baseline)]
             shares = np.array([each.values(own, reference).max() for each in self.disparities])
-            candidates.append(Candidate(place, assessed[entry], scaled, harms, shares))
+            candidates.append(
+                Candidate(
+                    place,
+                    assessed[entry],
+                    scaled,
+                    harms,
+                    shares,
+                    _approval_rate(assessed[entry], self.assessor),
+                )
+            )
         return candidates
 
     def allowed(self, candidate: Candidate) -> bool:
         """Whether it keeps the protections, and widens no disparity."""
         widens = (candidate.shares > 1 + (ROUNDING if self.request.is_the_papers else SLIGHT)).any()
+        if "approvals" in self.request.protect and candidate.approval_rate < self.approval_rate - SLIGHT:
+            # Coarse scores tie many people, and a ratio must not be bought by approving fewer of everyone.
+            return False
         return not widens and not any(harm.protection in self.request.protect for harm in candidate.harms)
 
     def affordable(self, entry: Entry) -> bool:
@@ -140,3 +155,7 @@ class Judge:
             return assessment.figures
         (scores,) = self.assessor.sample_scores([assessment.entry])
         return replace(assessment.figures, welfare=welfare_share(scores > assessment.entry.cut_off, sample))
+
+
+def _approval_rate(assessment: Assessment, assessor: Assessor) -> float:
+    return assessment.decisions.overall(Amount.WEIGHT, assessor.population.grouping.splits[0])

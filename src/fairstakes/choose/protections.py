@@ -14,10 +14,11 @@ from fairstakes.choose.constraint import Constraint
 from fairstakes.choose.space import Linearisation
 from fairstakes.estimate.population import Population
 
-# A value this small is not called a harm: counted figures move by as much from one person to the next.
-SLACK = 0.005
+# Rounding a card, or one person at the cut-off, moves a counted figure by about this much.
+_SLACK = 0.005
 # Without this much room for each group's distance, several splits leave none for anything else.
 _DISTANCE_ALLOWED = 0.02
+_NEWLY_APPROVED, _MOST_FOR_NEWLY_APPROVED = 2, 0.03
 # How far an approval ratio may fall where it is within chance, and where the group is not the lowest.
 _RATIO_WITHIN_CHANCE, _RATIO_ABOVE_LOWEST = 0.01, 0.02
 # A smaller group's figures are too noisy to hold, unless it is a fair part of everyone or clearly apart.
@@ -44,8 +45,14 @@ class Protection(Constraint):
     def by_group(self, figures: Figures) -> Floats:
         """The figure that is protected, for each of the groups."""
 
+    def slack(self, baseline: Figures) -> Floats | float:
+        """How far above 0 a counted value may be without being called a harm."""
+        return _SLACK
+
     def harms(self, figures: Figures, baseline: Figures) -> Iterator[Harm]:
-        harmed = self.values(figures, baseline).reshape(len(self.groups), -1).max(axis=1) > SLACK
+        harmed = (
+            (self.values(figures, baseline) > self.slack(baseline)).reshape(len(self.groups), -1).any(axis=1)
+        )
         before, after = self.by_group(baseline), self.by_group(figures)
         for at in np.flatnonzero(harmed):
             yield Harm(self.name, self.split, int(self.groups[at]), float(before[at]), float(after[at]))
@@ -104,10 +111,17 @@ class Effort(Protection):
         return max(float(efforts.min()), 0.01 * float(efforts.max()), 1e-12)
 
 
+@dataclass(frozen=True, eq=False)
 class Distance(Protection):
     """No group's refused members end further from approval, in effort."""
 
     name = "distance"
+    people: Floats
+
+    def slack(self, baseline: Figures) -> Floats:
+        """Approving someone just below the cut-off harms no one, yet lengthens the mean distance of the rest."""
+        refused = self.people * (1 - baseline.rates[self.groups])
+        return _SLACK + np.minimum(_NEWLY_APPROVED / np.maximum(refused, 1), _MOST_FOR_NEWLY_APPROVED)
 
     def by_group(self, figures: Figures) -> Floats:
         return figures.distances[self.groups]
@@ -136,4 +150,4 @@ def protections_of(population: Population, protected: Bools, clear: Clear) -> It
         if len(groups := np.array(split.compared)[protected[split.compared]]):
             yield Approvals(at, groups, clear.approvals[groups].any(axis=1))
             yield Effort(at, groups)
-            yield Distance(at, groups)
+            yield Distance(at, groups, population.people[groups])

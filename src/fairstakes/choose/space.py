@@ -41,15 +41,15 @@ def _sums(
 ) -> Summary:
     segments = Segments.of(rows, grouping, 1)
     rows = segments.rows
-    features, design = coordinates.with_ones(rows), basis.design(rows)
-    weighted = features * rows.weights
-    (plain,) = segments.products(
-        weighted, np.vstack([features, baseline.standardised(baseline.scores(rows))])
-    )
+    features, design, roots = coordinates.with_ones(rows), basis.design(rows), np.sqrt(rows.weights)
+    features *= roots
+    (plain,) = segments.products(features, features)
+    (with_baseline,) = segments.products(features, baseline.standardised(baseline.scores(rows)) * roots)
+    features *= roots
     with_terms = np.zeros((*plain.shape[:2], len(basis.signs) - 1))
     for _, groups, span in segments:
-        with_terms[groups] += design[span].products(weighted[:, span])[:, 1:]
-    return (np.concatenate([plain, with_terms], axis=-1),)
+        with_terms[groups] += design[span].products(features[:, span])[:, 1:]
+    return (np.concatenate([plain, with_baseline, with_terms], axis=-1),)
 
 
 class Space:
@@ -59,8 +59,8 @@ class Space:
         from scipy import sparse
 
         grouping, assumed = assessor.population.grouping, assessor.assumptions
-        self.sample = sample = Segments.of(assessor.population.sample, grouping, 1).rows
-        self.basis, self.design, self.approval_rate = basis, basis.design(sample), approval_rate
+        self.sample = sample = assessor.population.sample
+        self.basis, self.design, self.approval_rate = basis, assessor.sample_design, approval_rate
         self.shares = sample.weights / sample.weights.sum()
         gram = self.design.gram(self.shares)
         self.term_means, self.covariance = gram[0, 1:], gram[1:, 1:] - np.outer(gram[0, 1:], gram[0, 1:])
@@ -68,8 +68,8 @@ class Space:
         # From sums by cell to each compared group's mean.
         in_group = grouping.by_group(np.eye(len(sample.cell_names)))[: grouping.compared]
         self._to_means = in_group * reciprocal(in_group @ sample.by_cell(self.shares))[:, None]
-        starts = np.searchsorted(sample.cells, np.arange(len(sample.cell_names) + 1))
-        self._by_cell = sparse.csr_array((self.shares, np.arange(len(sample)), starts))
+        places, shape = (sample.cells, np.arange(len(sample))), (len(sample.cell_names), len(sample))
+        self._by_cell = sparse.csr_array((self.shares, places), shape=shape)
         self.optimum = planner_optimum(sample, approval_rate) if WORTH in sample.named else np.nan
 
         response = Response.of(assumed, moments)
@@ -125,7 +125,7 @@ class Space:
     def group_term_means(self, values: Floats) -> tuple[Floats, Floats]:
         """The mean of values·φ in each compared group, and over everyone."""
         members = self._by_cell.copy()
-        members.data *= values
+        members.data *= values[members.indices]
         sums = self.design.sums(members)[:, 1:]
         return self._to_means @ sums, sums.sum(axis=0)
 

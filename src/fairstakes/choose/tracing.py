@@ -14,13 +14,13 @@ from fairstakes.arrays import Floats
 from fairstakes.assess.lineup import Entry
 from fairstakes.choose.descent import HARD, Descent, Penalty
 from fairstakes.choose.disparities import Disparity
-from fairstakes.choose.protections import SLACK, Protection
+from fairstakes.choose.protections import Protection
 
 _MOST_POINTS = 25
 _LARGEST_WEIGHT = 20.0
 # A rule this far from the unconstrained one, which has length 1, has lost about half its power to rank.
 _FURTHEST = 0.9
-_RETRIES = 2
+_RETRIES, _MOST_TIGHTENING = 2, 0.03
 
 
 @dataclass(frozen=True)
@@ -109,10 +109,9 @@ class Tracer:
                 values = protection.values(counted, space.counted_baseline) + self.offsets.get(
                     protection, 0.0
                 )
-                if values.max() > SLACK:
-                    self._margins[protection] = self._margins.get(protection, 0.0) + np.where(
-                        values > SLACK, np.minimum(values, 0.03), 0
-                    )
+                if (harmful := values > protection.slack(space.counted_baseline)).any():
+                    tighter = harmful * np.minimum(values, _MOST_TIGHTENING)
+                    self._margins[protection] = self._margins.get(protection, 0.0) + tighter
                     broken = True
             if not broken:
                 break

@@ -43,13 +43,13 @@ class Segments:
         ends, groups = self.ends.tolist(), self.grouping.of_cell[:, self.places // self.blocks].T.tolist()
         return zip((self.places % self.blocks).tolist(), groups, map(slice, [0, *ends], ends), strict=False)
 
-    def products(self, left: Floats, right: Floats) -> Floats:
-        """Σ left·rightᵀ over the rows, by block and group: (blocks, groups, len(left), len(right))."""
-        sums = np.zeros((self.blocks, len(self.grouping.names), len(left), len(right)))
+    def products(self, left: Floats, right: Floats, blocks: int | None = None) -> Floats:
+        """Σ left·rightᵀ over the rows: (blocks, groups, len(left), len(right)). Fewer `blocks` pool some."""
+        sums = np.zeros((blocks or self.blocks, len(self.grouping.names), len(left), len(right)))
         for block, groups, span in self:
             product = left[:, span] @ right[:, span].T
             for group in groups:
-                sums[block, group] += product
+                sums[block % len(sums), group] += product
         return sums
 
 

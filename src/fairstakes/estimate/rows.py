@@ -26,7 +26,7 @@ def held_out_by_chance(keys: Keys, share: float) -> Bools:
 
 
 def batch_size(columns: int) -> int:
-    return min(65_536, 8_000_000 // columns)
+    return min(65_536, 6_000_000 // columns)
 
 
 @dataclass(frozen=True)
