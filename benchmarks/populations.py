@@ -50,14 +50,22 @@ class Population:
     def scores(self, rule) -> np.ndarray:
         """Everyone's score under one of a study's rules, however far out their values are."""
         saved = rule.saved_rule
-        return saved.scores({name: self.table[term.value].to_numpy(float) for name, term in saved.features.items()})
+        return saved.scores(
+            {name: self.table[term.value].to_numpy(float) for name, term in saved.features.items()}
+        )
 
 
 def simulated(people: int = 100_000, *, groups: int = 0, tail: float = 0, rows_each: int = 1) -> Population:
     """A simulated lender whose risk is not linear. `tail` is the σ of a lognormal income, and `groups` adds regions."""
     rng = np.random.default_rng(1)
-    female, minority, region = rng.random(people) < 0.45, rng.random(people) < 0.2, rng.integers(groups or 1, size=people)
-    table = pd.DataFrame(rng.normal(size=(people, 6)), columns=["age", "education", "tenure", "savings", "debt", "income"])
+    female, minority, region = (
+        rng.random(people) < 0.45,
+        rng.random(people) < 0.2,
+        rng.integers(groups or 1, size=people),
+    )
+    table = pd.DataFrame(
+        rng.normal(size=(people, 6)), columns=["age", "education", "tenure", "savings", "debt", "income"]
+    )
     table["savings"] *= np.where(female, 0.55, 1.25) * (1 + 0.8 * region / max(groups, 1))
     table["tenure"] += 0.4 * table.age - 0.45 * female
     table["debt"] = table.debt * np.where(minority, 0.7, 1) + 0.5 * minority
@@ -71,14 +79,31 @@ def simulated(people: int = 100_000, *, groups: int = 0, tail: float = 0, rows_e
         region=[f"region {at}" for at in region],
     )
     features = {"age": 0, "education": 1, "tenure": 1, "savings": 1, "debt": -1, "income": 1}
-    name = "Simulated" + f", {groups} groups" * bool(groups) + ", lognormal income" * bool(tail) + f", {rows_each} rows an id" * (rows_each > 1)
-    return Population(name, table, features, ["region"] if groups else ["sex", "race"], {"sex": "male", "race": "majority"}, rows_each)
+    name = (
+        "Simulated"
+        + f", {groups} groups" * bool(groups)
+        + ", lognormal income" * bool(tail)
+        + f", {rows_each} rows an id" * (rows_each > 1)
+    )
+    return Population(
+        name,
+        table,
+        features,
+        ["region"] if groups else ["sex", "race"],
+        {"sex": "male", "race": "majority"},
+        rows_each,
+    )
 
 
 def adult() -> Population:
-    parts = [pd.read_csv(real_data(name), header=None, skipinitialspace=True, comment="|") for name in ("adult.data", "adult.test")]
+    parts = [
+        pd.read_csv(real_data(name), header=None, skipinitialspace=True, comment="|")
+        for name in ("adult.data", "adult.test")
+    ]
     raw = pd.concat(parts, ignore_index=True)
-    table = raw[[0, 4, 10, 11, 12, 8, 9]].set_axis(["age", "education", "gain", "loss", "hours", "race", "sex"], axis=1)
+    table = raw[[0, 4, 10, 11, 12, 8, 9]].set_axis(
+        ["age", "education", "gain", "loss", "hours", "race", "sex"], axis=1
+    )
     table = table.assign(
         gain=table.gain.clip(upper=30_000),
         professional=raw[6].isin(["Exec-managerial", "Prof-specialty"]) * 1.0,
@@ -86,7 +111,16 @@ def adult() -> Population:
         self_employed=raw[1].str.startswith("Self") * 1.0,
         good=raw[14].str.startswith(">"),
     )
-    features = {"age": 0, "education": 1, "gain": 1, "loss": 1, "hours": 1, "professional": 0, "service": 0, "self_employed": 0}
+    features = {
+        "age": 0,
+        "education": 1,
+        "gain": 1,
+        "loss": 1,
+        "hours": 1,
+        "professional": 0,
+        "service": 0,
+        "self_employed": 0,
+    }
     return Population("Adult", table, features, ["sex", "race"], {"sex": "Male", "race": "White"})
 
 
@@ -106,5 +140,13 @@ def taiwan() -> Population:
             "good": raw.iloc[:, -1] == 0,
         }
     )
-    features = {"limit": 1, "late_now": -1, "late_before": -1, "utilisation": -1, "paid": 1, "bill": 0, "education": 0}
+    features = {
+        "limit": 1,
+        "late_now": -1,
+        "late_before": -1,
+        "utilisation": -1,
+        "paid": 1,
+        "bill": 0,
+        "education": 0,
+    }
     return Population("Taiwan", table, features, ["sex", "age"], {"sex": "female", "age": "older"})

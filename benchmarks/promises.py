@@ -20,10 +20,15 @@ RATIO, EFFORT, DISTANCE = 0.02, 0.04, 0.07
 
 def outcomes(population: Population, study: fs.Study, rows: int, samples: int) -> Iterator[tuple]:
     """For each sample: its results, and the scores and true figures of its baseline and of its chosen rule."""
-    rate, privileged = population.table.good.mean(), population.privileged if study.settings.fairness.privileged else None
+    rate, privileged = (
+        population.table.good.mean(),
+        population.privileged if study.settings.fairness.privileged else None,
+    )
     for seed in range(samples):
         results = study.run(population.sample(rows, seed))
-        scores = [population.scores(rule) for rule in (results.today or results.unconstrained, results.chosen)]
+        scores = [
+            population.scores(rule) for rule in (results.today or results.unconstrained, results.chosen)
+        ]
         yield results, scores, [population.oracle.judge(own, rate, privileged) for own in scores]
 
 
@@ -31,7 +36,11 @@ def harms(before: dict, after: dict) -> np.ndarray:
     """Whether approvals, effort and distance are harmed in any split."""
     return np.any(
         [
-            (now.approval_ratio < was.approval_ratio - RATIO, now.least_effort < (1 - EFFORT) * was.least_effort, (now.distances > (1 + DISTANCE) * was.distances).any())
+            (
+                now.approval_ratio < was.approval_ratio - RATIO,
+                now.least_effort < (1 - EFFORT) * was.least_effort,
+                (now.distances > (1 + DISTANCE) * was.distances).any(),
+            )
             for was, now in zip(before.values(), after.values(), strict=True)
         ],
         axis=0,
@@ -46,7 +55,9 @@ def default_row(population: Population, study: fs.Study, rows: int, samples: int
         harmed.append(harms(before, after))
         within += [aucs[0] - aucs[1] <= 0.01] * results.chosen.target_met
         kept = [after[name].gaps["l1"] / before[name].gaps["l1"] for name in before]
-        figures.append([*aucs, *kept, *(after[name].approval_ratio - before[name].approval_ratio for name in before)])
+        figures.append(
+            [*aucs, *kept, *(after[name].approval_ratio - before[name].approval_ratio for name in before)]
+        )
     aucs, kept, rises = np.split(np.median(figures, axis=0), [2, 2 + len(population.splits)])
     cells = (
         f"{population.name}, by {' and '.join(population.splits)}",
@@ -70,7 +81,9 @@ def claims(population: Population, study: fs.Study, rows: int, samples: int) -> 
         holds = True
         for was, now in zip(before.values(), after.values(), strict=True):
             gap = now.gaps[fairness.discrepancy]
-            holds &= fairness.reduce_by is None or gap <= (1 - fairness.reduce_by) * was.gaps[fairness.discrepancy]
+            holds &= (
+                fairness.reduce_by is None or gap <= (1 - fairness.reduce_by) * was.gaps[fairness.discrepancy]
+            )
             holds &= fairness.tolerance is None or gap * strength <= fairness.tolerance
             holds &= now.approval_ratio >= (fairness.approval_ratio or 0)
         claimed += results.chosen.target_met
@@ -83,7 +96,10 @@ def claim_row(population: Population, form: str, rows: int, samples: int, **targ
     claimed, true = claims(population, study, rows, samples)
     plain, plain_true = claims(population, study.replace(fairness={"confidence": False}), rows, samples // 4)
     asked = ", ".join(f"`{key} = {value}`" for key, value in target.items() if key != "privileged")
-    shares = (f"{part / whole:.0%}" if whole else "–" for part, whole in ((claimed, samples), (true, claimed), (plain_true, plain)))
+    shares = (
+        f"{part / whole:.0%}" if whole else "–"
+        for part, whole in ((claimed, samples), (true, claimed), (plain_true, plain))
+    )
     return f"| {population.name}, by {' and '.join(population.splits)} | {form} | {rows:,} | {asked} | {' | '.join(shares)} |"
 
 
@@ -92,7 +108,9 @@ def changed_on_shuffled_groups(population: Population, form: str, rows: int, sam
     for seed in range(samples):
         sample, rng = population.sample(rows, seed), np.random.default_rng([seed, 1])
         for name in population.splits:
-            sample[name] = rng.permutation(sample[name].to_numpy()[:: population.rows_each]).repeat(population.rows_each)
+            sample[name] = rng.permutation(sample[name].to_numpy()[:: population.rows_each]).repeat(
+                population.rows_each
+            )
         changed += not study.run(sample).document.search.kept
     return changed / samples
 
@@ -102,9 +120,15 @@ def with_trees(population: Population) -> tuple[Population, fs.Study]:
     from sklearn.ensemble import HistGradientBoostingClassifier
 
     trained, names = np.arange(len(population.table)) % 3 == 0, list(population.features)
-    trees = HistGradientBoostingClassifier(random_state=0).fit(population.table[trained][names], population.table.good[trained])
+    trees = HistGradientBoostingClassifier(random_state=0).fit(
+        population.table[trained][names], population.table.good[trained]
+    )
     rest = population.table[~trained]
-    scored = replace(population, name=f"{population.name} with trees", table=rest.assign(today=trees.decision_function(rest[names])))
+    scored = replace(
+        population,
+        name=f"{population.name} with trees",
+        table=rest.assign(today=trees.decision_function(rest[names])),
+    )
     return scored, scored.study().replace(rule={"form": "adjusted"}, scorecard={"value": "today"})
 
 
@@ -121,34 +145,38 @@ def print_defaults(samples: int) -> None:
 
 def print_claims(samples: int) -> None:
     both = populations.simulated()
-    by_sex = replace(both, splits=["sex"])
+    by_sex, by_race = (replace(both, splits=[name]) for name in both.splits)
     cases = [
         (by_sex, "linear", 5_000, {"reduce_by": 0.3}),
         (by_sex, "linear", 5_000, {"tolerance": 0.13}),
         (by_sex, "linear", 5_000, {"reduce_by": 0.3, "objective": "accuracy"}),
         (by_sex, "linear", 5_000, {"reduce_by": 0.4, "discrepancy": "squared_l2"}),
         (by_sex, "linear", 5_000, {"reduce_by": 0.4, "discrepancy": "asymmetric", "privileged": "male"}),
-        (both, "linear", 20_000, {"approval_ratio": 0.9}),
+        (both, "linear", 20_000, {"approval_ratio": 0.85}),
         (populations.simulated(groups=6), "linear", 20_000, {"tolerance": 0.1}),
         (replace(populations.simulated(tail=1.5), splits=["sex"]), "linear", 5_000, {"tolerance": 0.3}),
         (replace(populations.simulated(rows_each=10), splits=["sex"]), "linear", 50_000, {"reduce_by": 0.3}),
-        (by_sex, "scorecard", 2_000, {"tolerance": 0.2}),
+        (by_race, "scorecard", 2_000, {"tolerance": 0.25}),
         (by_sex, "scorecard", 2_000, {"approval_ratio": 0.87}),
-        (by_sex, "scorecard", 20_000, {"reduce_by": 0.5}),
+        (by_race, "scorecard", 20_000, {"reduce_by": 0.4}),
         (both, "scorecard", 20_000, {"approval_ratio": 0.9}),
     ]
     if real_data("adult.data"):
         adult = replace(populations.adult(), splits=["sex"])
         cases += [(adult, "scorecard", rows, {"approval_ratio": 0.55}) for rows in (2_000, 20_000)]
         cases += [(adult, "scorecard", 20_000, {"reduce_by": 0.25})]
-    print("| Population | Form | Rows | Target | Claimed | Claims true | True at face value |\n|---|---|--:|---|--:|--:|--:|")
+    print(
+        "| Population | Form | Rows | Target | Claimed | Claims true | True at face value |\n|---|---|--:|---|--:|--:|--:|"
+    )
     for population, form, rows, target in cases:
         print(claim_row(population, form, rows, samples, **target), flush=True)
 
 
 def print_false_alarms(samples: int) -> None:
     four = populations.simulated(groups=6)
-    four = replace(four, table=four.table.assign(older=four.table.age > 1), splits=["sex", "race", "region", "older"])
+    four = replace(
+        four, table=four.table.assign(older=four.table.age > 1), splits=["sex", "race", "region", "older"]
+    )
     cases = [replace(four, splits=["sex"]), four, populations.simulated(rows_each=10)]
     print("| Population, groups shuffled | Splits | Rule changed |\n|---|--:|--:|")
     for population in cases + ([populations.adult()] if real_data("adult.data") else []):

@@ -1,7 +1,8 @@
 """How much a path's figures flatter it, because its rules were fitted to the same rows.
 
 The whole search is repeated on each half of the people, and judged on the other half. The two directions'
-sampling errors cancel, and what remains is the optimism of a search on half the rows.
+sampling errors cancel, and what remains is the optimism of a search on half the rows. On all the rows it is
+between half as large and, where it is large, nearly the same, so it is taken in full.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,8 +18,6 @@ from fairstakes.choose.space import Space
 from fairstakes.choose.tracing import Traced, Tracer
 from fairstakes.estimate.population import Population
 
-# Optimism halves with twice the rows while it is small, and falls more slowly once it is large.
-_OF_HALF = 0.7
 _POINTS = 4
 # With this many people in every protected group for each coefficient, optimism is far inside the limits.
 _AMPLE_PEOPLE = 300
@@ -53,7 +52,7 @@ def optimism_along(
                 np.subtract(*(_flattened(space, rule, bool(population.binary)) for space in spaces))
             )
     share_seen = sample.heads.sum() / population.cell_people.sum()
-    measured = _OF_HALF * share_seen * np.reshape(differences, (2, len(places), -1)).mean(axis=0)
+    measured = share_seen * np.reshape(differences, (2, len(places), -1)).mean(axis=0)
 
     groups, optimism = population.grouping.compared, []
     for place in range(len(path)):
