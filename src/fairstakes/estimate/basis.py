@@ -139,6 +139,9 @@ class Basis:
         else:
             # The centre moves from the value that stands in for blanks and codes to the mean.
             slope, mean = float(per_unit[positions[0]]), float(self.columns.mean[positions[0]])
+            # Where the centre dwarfs the values' range, its rounding would move every score.
+            reached = (term.centre + mean) - term.centre
+            mean, average = reached, average + slope * (mean - reached)
             points -= slope * mean
             update = {"slope": slope, "centre": term.centre + mean, "average": average}
             update["special_points"] = points[1:-1].tolist()
