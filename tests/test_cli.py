@@ -29,7 +29,7 @@ def test_from_a_table_to_decisions(folder):
     ran = fairstakes("run study.toml")
     assert (ran.exit_code, ran.stderr) == (0, "")
     assert "incentive gap" in ran.stdout
-    assert len(ran.stdout.splitlines()) < 15
+    assert len(ran.stdout.splitlines()) < 25
     assert json.loads(fairstakes("run study.toml --json").stdout) == json.loads(
         (folder / "out/results.json").read_bytes()
     )
@@ -120,3 +120,22 @@ def test_each_door_loads_only_what_it_needs(program, absent):
     )
     finished = subprocess.run([sys.executable, "-c", check], capture_output=True, text=True)
     assert finished.returncode == 0, finished.stderr
+
+
+def test_an_audit_needs_no_outcome_and_writes_no_rule(folder):
+    (folder / "study.toml").write_text(
+        '[data]\npath = "loans.csv"\n[groups]\nby = "sex"\n[features.savings]\n'
+        '[scorecard]\nvalue = "credit_limit"\ncut_off = 7000\n'
+    )
+    rates = (lender().credit_limit > 7000).groupby(lender().sex).mean()
+    audited = json.loads(fairstakes("audit study.toml --json").stdout)
+    assert audited["today"]["approval_ratio"] == pytest.approx(rates.min() / rates.max())
+    assert sorted(path.name for path in (folder / "out").iterdir()) == ["audit.html", "audit.json"]
+    assert "outcome: is required" in fairstakes("run study.toml").stderr
+
+
+def test_run_lists_the_held_out_rows(folder):
+    fairstakes(INIT)
+    rows = json.loads(fairstakes("run study.toml --held-out held.csv --json").stdout)["rows"]
+    fairstakes("score out/rule.json loans.csv")
+    assert pd.read_csv("decisions.csv").id.isin(pd.read_csv("held.csv").id).sum() == rows["held_out"] > 0

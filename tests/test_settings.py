@@ -1,7 +1,7 @@
 import pytest
 
 import fairstakes as fs
-from tests.study.lenders import study
+from tests.study.lenders import PAPER, TWO_SPLITS, study
 
 
 @pytest.mark.parametrize(
@@ -28,6 +28,31 @@ from tests.study.lenders import study
         ({"groups": {"shrinkage": 1, "components": 2}}, "shrinkage and components are alternatives"),
         ({"data": {"holdout": 25}}, "data.holdout: should be less than 1"),
         ({"scorecard": {"points": {"height": 1}}}, "scorecard.points: 'height' is not a feature"),
+        ({"groups": [{"by": "sex"}, {"bye": "race"}]}, "groups.bye: unknown key. Write by"),
+        ({"groups": [{"by": "sex"}, {"by": "sex"}]}, "two splits are the same"),
+        ({"groups": [{"by": f"x{at}"} for at in range(9)]}, "9 splits, past the limit of 8"),
+        ({"groups": [{"by": "sex", "shrinkage": 1}, {"by": "race", "components": 2}]}, "learn in one way"),
+        ({"groups": TWO_SPLITS, "fairness": PAPER}, "has one split"),
+        ({"rule": {"form": "scorecard"}, "fairness": PAPER}, 'Remove form = "scorecard"'),
+        ({"rule": {"form": "adjusted"}}, "Name that score in scorecard.value"),
+        ({"features": {"age": {"bins": [3, 3]}}}, "features.age: bins must rise"),
+        ({"features": {"age": {"sign": "+", "shape": "peak"}}}, "contradicts"),
+        ({"features": {"age": {"believed_causes": {"male": {"height": 1}}}}}, "'height' is not a feature"),
+        ({"features": {"job": {"categories": ["a"], "special": -9}}}, "special is for numbers"),
+        (
+            {"rule": {"form": "scorecard"}, "features": {f"x{at}": {"bins": 64} for at in range(20)}},
+            "limit of 1,000",
+        ),
+        ({"fairness": {"approval_ratio": 80}}, "write 0.8 for 80%"),
+        ({"fairness": {"close": "welfare"}}, r"needs a \[welfare\] table"),
+        ({"fairness": {"max_profit_drop": 0.01}}, "needs decision.profit"),
+        ({"data": {"id": "applicant", "count": "people"}}, "id and count are alternatives"),
+        ({"outcome": {"favourable": None}}, "approval_rate is required.*outcome.favourable"),
+        (
+            {"scorecard": {"value": "x", "cut_off": 1, "decision": "y"}},
+            "cut_off and decision are alternatives",
+        ),
+        ({"scorecard": {"points": {"age": {"bins": [30], "points": [1]}}}}, "1 cuts make 2 bins"),
         ({"welfare": {"income": "income"}}, "needs both income and loan"),
     ],
 )
@@ -41,7 +66,9 @@ def test_a_mistake_names_its_place_and_cause(tables, message):
     [
         (b"[outcome\n", "not valid TOML.*line 1"),
         (b"title = '\xe9'", "not UTF-8"),
-        (b"", "outcome: is required"),
+        ("title =\u00a0'x'".encode(), "no-break space"),
+        ("title = “x”".encode(), "left double quotation mark"),
+        (b"", "groups: is required"),
     ],
 )
 def test_a_broken_file_is_named(tmp_path, content, message):

@@ -3,6 +3,7 @@
 import re
 import tomllib
 import unicodedata
+from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -125,6 +126,14 @@ class Feature(Section):
         if self.sign and self.shape not in (None, "rising" if self.sign == "+" else "falling"):
             raise ValueError(f'sign = "{self.sign}" contradicts shape = "{self.shape}". Keep one of them')
         return self
+
+
+def names_and_labels(features: Mapping[str, Feature]) -> set[str]:
+    """All that a cause or today's points may name: each feature, and each label as `feature = label`."""
+    return {
+        *features,
+        *(f"{name} = {label}" for name, each in features.items() for label in each.categories or ()),
+    }
 
 
 class Fairness(Section):

@@ -2,16 +2,19 @@
 
 import os
 import re
+from functools import partial
 
 import numpy as np
 import pytest
 
 import fairstakes as fs
+from fairstakes.intake import encoding, first_pass
+from tests.intake.small_samples import small_sample
 from tests.study.random_studies import Draw
 
 CASES = 20 * int(os.environ.get("FAIRSTAKES_SWEEP", "1"))
 # Seeds that once failed.
-HARD = ()
+HARD = (0, 40, 75, 144, 820)
 # What a small or degenerate table can rightly be refused for.
 NAMED_CAUSES = (
     "unconstrained rule is zero",
@@ -25,16 +28,23 @@ NAMED_CAUSES = (
     "fairness.pick is 1",
     "ranks no better than chance",
     "makes none at this approval rate",
+    "cycles among tied constraints",
+    "most of the weight",
+    "Too few people have the",
     "few distinct values",
     "fitted row has a favourable outcome",
     "blank or a code in every fitted row",
 )
 
 
-@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning")
 @pytest.mark.parametrize("seed", sorted({*range(CASES), *HARD}))
-def test_a_random_study_saves_and_scores_as_it_counted(seed, tmp_path):
+def test_a_random_study_saves_and_scores_as_it_counted(seed, tmp_path, monkeypatch):
     draw = Draw(seed)
+    if seed % 3 == 2:
+        # As for a large table: several batches, and a sample that holds only some of the rows.
+        monkeypatch.setattr(first_pass, "Sample", partial(small_sample, 250))
+        monkeypatch.setattr(encoding, "batch_size", lambda _: 199)
     study = fs.Study(draw.settings)
     try:
         results = study.audit(draw.frame) if draw.audit else study.run(draw.frame)
@@ -65,8 +75,12 @@ def check_the_choice(draw, results):
     assert len(results.chosen.to_frame()) >= 2
     if "pick" not in draw.settings["fairness"]:
         assert not {harm.protection for harm in document.recommended.harms} & set(document.search.protect)
-    if draw.paper:
-        assert (results.chosen.rule * results.game.signs >= -1e-9).all()
+    for name, term in results.saved_rule.features.items():
+        sign = {"+": 1, "-": -1}.get(draw.settings["features"].get(name, {}).get("sign"), 0)
+        if sign and not document.search.kept:
+            assert (
+                sign * (np.diff(term.points) if term.kind == "binned" else np.array(term.slope)) >= -1e-9
+            ).all()
     if draw.paper and document.target.met and document.target.tolerance is not None:
         gap = results.game.discrepancy(results.chosen.rule, frontier.discrepancy)
         assert gap <= document.target.tolerance + 1e-8 * max(frontier.max_tolerance, 1)

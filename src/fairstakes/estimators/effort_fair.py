@@ -6,28 +6,20 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
-from fairstakes.arrays import Floats, as_floats, unwrapped
-from fairstakes.assess.assessment import Assessor
-from fairstakes.assess.assumptions import Assumptions, Learning, check_causes
+from fairstakes.arrays import Floats, as_floats
 from fairstakes.assess.decisions import approval_ratio
-from fairstakes.assess.pairs import Pairs, measure_named
 from fairstakes.choose.choosing import Choice, choose
 from fairstakes.choose.targets import TARGETS, Request
 from fairstakes.errors import InputError
-from fairstakes.estimate.coordinates import Coordinates
-from fairstakes.estimate.limits import check_size
-from fairstakes.estimate.population import Grouping, Population
-from fairstakes.estimate.rows import Rows
-from fairstakes.estimate.variables import variables_of
-from fairstakes.estimators.feature_settings import feature_settings
+from fairstakes.estimators.array_intake import assessor_for, population_of
 from fairstakes.estimators.linear import BinaryLinearClassifier
-from fairstakes.groups import as_groups, as_labels, plain_label
+from fairstakes.groups import as_labels
 from fairstakes.rule.points import points_table
 from fairstakes.rule.terms import Linear
 from fairstakes.schema import validated
 from fairstakes.settings import Fairness, RuleForm
-from fairstakes.table.hashing import row_keys
 
 Feature = str | int
 _MISSES = {
@@ -195,109 +187,43 @@ class EffortFairClassifier(BinaryLinearClassifier):
         """
         features, labels, weights = self._validate_fit(X, y, sensitive_features, sample_weight)
         request, outcome = self._request(), as_labels(labels, self.pos_label)
-        check_size(features.shape[1], 2)
         if np.ptp(outcome.favourable[weights > 0].astype(int)) == 0:
             raise InputError("sample_weight leaves only one class in y. A rule is learnt from both.")
-        population = self._population(features, outcome.favourable.astype(float), weights, sensitive_features)
-        sample, grouping = population.sample, population.grouping
-        if request.is_the_papers and len(grouping.splits) > 1:
-            raise InputError(
-                f"objective={self.objective!r} is the paper's own problem, which has one split. Pass crossed=True."
-            )
-        cells: Any = sample.cell_names
-        settings = feature_settings(
-            self.get_params(), sample.columns, list(dict.fromkeys(label for cell in cells for label in cell))
-        )
-        check_causes(settings)
-        variables = variables_of(settings, sample, blanks_apart=self.form != "linear")
-        coordinates = (Coordinates.of_paper if request.is_the_papers else Coordinates.whitened)(
-            variables, sample
-        )
-        learning = Learning(self.shrinkage, self.components)
-        assumptions = Assumptions.of(
-            settings,
-            coordinates,
-            population,
-            learning,
-            lambda label, _: np.array([label in map(repr, cell) for cell in cells]),
-        )
-        several = len(grouping.splits) > 1 and self.privileged is not None
-        if len(
-            privileged := list(self.privileged) if several else [self.privileged] * len(grouping.splits)
-        ) != len(grouping.splits):
-            raise InputError(f"privileged must list one group for each of the {len(grouping.splits)} splits.")
-        pairs = Pairs(grouping, [measure_named(self.discrepancy, each) for each in privileged])
-        assessor = Assessor(
-            population, coordinates, assumptions, pairs, request.target.confidence, int(self.random_state)
-        )
-        self._keep(
-            choose(request, assessor, variables, None, lambda _: None),
-            1 if outcome.classes[1] == self.classes_[1] else -1,
-        )
+        parameters, favourable = self.get_params(), outcome.favourable.astype(float)
+        names = getattr(self, "feature_names_in_", [f"x{at}" for at in range(features.shape[1])])
+        population = population_of(parameters, names, features, favourable, weights, sensitive_features)
+        choice = choose(request, *assessor_for(parameters, request, population), None, lambda _: None)
+        self._keep(choice, 1 if outcome.classes[1] == self.classes_[1] else -1)
+        self._warn(choice)
         return self
 
     @property
     def points_(self) -> Any:
+        """The points table, as a pandas frame."""
+        check_is_fitted(self, "intercept_")
         return points_table(self._rule)
 
     def _request(self) -> Request:
         if self.approval_rate is not None and not 0 < as_floats(self.approval_rate, "approval_rate", ()) < 1:
             raise InputError(f"approval_rate is {self.approval_rate}, but must lie between 0 and 1.")
-        if not isinstance(seed := self.random_state, int | np.integer) or seed < 0:
-            raise InputError(f"random_state is {seed!r}, but must be a whole number, 0 or more.")
-        if self.form == "adjusted" or "welfare" in (self.close or ()):
-            raise InputError('form="adjusted" and close=["welfare"] need more columns than X. Use a Study.')
+        for name in ("random_state", "min_group_size"):
+            if not isinstance(value := getattr(self, name), int | np.integer) or value < 0:
+                raise InputError(f"{name} is {value!r}, but must be a whole number, 0 or more.")
         keys = (*TARGETS, "confidence", "close", "protect", "objective")
-        given = {key: plain_label(value) for key in keys if (value := getattr(self, key, None)) is not None}
-        return Request(
-            validated(Fairness, given), validated(RuleForm, {"form": self.form}), self.approval_rate
-        )
-
-    def _population(
-        self, features: Floats, outcome: Floats, weights: Floats, sensitive_features: Any
-    ) -> Population:
-        groups, table = as_groups(sensitive_features), unwrapped(sensitive_features)
-        apart = not self.crossed and table.ndim == 2 and table.shape[1] > 1
-        cells: Any = groups.names if apart else tuple((name,) for name in groups.names)
-        splits = (
-            [str(name) for name in getattr(table, "columns", range(table.shape[1]))]
-            if apart
-            else ["sensitive_features"]
-        )
-        check_size(1, max(len(set(labels)) for labels in zip(*cells, strict=True)))
-        names = tuple(getattr(self, "feature_names_in_", [f"x{at}" for at in range(features.shape[1])]))
-        keys = row_keys(int(self.random_state), 0, 0, len(weights))
-        rows = Rows(
-            np.ascontiguousarray(features.T),
-            outcome,
-            weights,
-            np.ones(len(weights)),
-            keys,
-            groups.codes,
-            cells,
-            names,
-        )
-        rows = rows if weights.all() else rows[weights > 0]
-        return Population.of(
-            rows,
-            Grouping.of(splits, cells, rows.by_cell(rows.shares), [self.min_group_size] * len(splits)),
-            binary=True,
-        )
+        given = {key: value for key in keys if (value := getattr(self, key, None)) is not None}
+        fairness, rule = validated(Fairness, given), validated(RuleForm, {"form": self.form})
+        if rule.form == "adjusted" or "welfare" in fairness.close:
+            raise InputError('form="adjusted" and close=["welfare"] need more columns than X. Use a Study.')
+        return Request(fairness, rule, self.approval_rate)
 
     def _keep(self, choice: Choice, sign: int) -> None:
         assessor, chosen = choice.judge.assessor, choice.chosen.assessment
         assert assessor.basis
         assert chosen.limits
         splits = assessor.population.grouping.splits
-        self._rule, self._sign = (
-            assessor.basis.rule(np.asarray(chosen.entry.rule), chosen.entry.cut_off),
-            sign,
-        )
-        self.frontier_, self.rule_, self.target_met_ = (
-            choice.paper_frontier,
-            chosen.linear_fit,
-            choice.target_met,
-        )
+        self._rule = assessor.basis.rule(np.asarray(chosen.entry.rule), chosen.entry.cut_off)
+        self._sign, self.rule_ = sign, chosen.linear_fit
+        self.frontier_, self.target_met_ = choice.paper_frontier, choice.target_met
         self.gap_ = float(chosen.gaps[choice.judge.clear.headline].max())
         self.gap_at_most_ = float(chosen.limits.high[0].max()) if assessor.confidence else None
         self.approval_ratio_ = float(
@@ -313,11 +239,13 @@ class EffortFairClassifier(BinaryLinearClassifier):
             offset -= sum(term.slope * term.centre for term in terms)
         self.intercept_ = np.array([sign * offset])
 
+    def _warn(self, choice: Choice) -> None:
+        rates = choice.chosen.assessment.figures.rates
         if self.small_groups_:
             warnings.warn(f"The groups {self.small_groups_} are too small to compare.", stacklevel=3)
         if choice.reason in _MISSES:
             warnings.warn(_MISSES[choice.reason], stacklevel=3)
-        if np.ptp(chosen.figures.rates) == 0 and chosen.figures.rates[0] in (0, 1):
+        if np.ptp(rates) == 0 and rates[0] in (0, 1):
             warnings.warn("The fitted rule gives everyone the same decision.", stacklevel=3)
 
     def _scores(self, features: Floats) -> Floats:

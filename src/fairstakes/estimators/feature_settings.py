@@ -48,8 +48,15 @@ def feature_settings(
         for feature, value in (
             given.items() if isinstance(given, Mapping) else dict.fromkeys(names, given).items()
         ):
-            tables[name_of(feature, key)] |= {} if value is None else {key: np.asarray(value).tolist()}
-    return {name: validated(Feature, table) for name, table in tables.items()}
+            tables[name_of(feature, key)] |= {} if value is None else {key: value}
+    return {name: _feature(name, table) for name, table in tables.items()}
+
+
+def _feature(name: str, table: dict[str, Any]) -> Feature:
+    try:
+        return validated(Feature, table)
+    except InputError as error:
+        raise InputError(f"For {name}, {str(error).removeprefix('the top level: ')}") from None
 
 
 def _several(features: Any) -> Sequence[str | int]:

@@ -120,7 +120,9 @@ def _checks(analysis: Analysis, leaking: list[str], weak_baseline: float | None)
         sign_changes=[] if signs_held else [assessor.coordinates.names[at] for at in np.flatnonzero(flipped)],
         heavy_tails=assessor.heavy_tails,
         rare_labels=[
-            name for name, feature in settings.features.items() if features.get(name) is not feature
+            name
+            for name, feature in settings.features.items()
+            if name not in features or features[name].categories != feature.categories
         ],
         near_ties=groups_with_near_ties(assessor, analysis.baseline),
         weak_baseline=weak_baseline,

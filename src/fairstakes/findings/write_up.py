@@ -19,6 +19,7 @@ from fairstakes.findings.rule_figures import Described, describe_rules
 from fairstakes.report import document
 from fairstakes.report.sentences import told
 from fairstakes.schema import SMALLEST_CELL
+from fairstakes.settings import names_and_labels
 
 _LIBRARIES = ("fairstakes", "numpy", "scipy", "duckdb", "daqp")
 
@@ -94,7 +95,7 @@ def public_settings(analysis: Analysis) -> dict[str, Any]:
     if settings.data.path:
         content["data"]["path"] = [Path(path).name for path in settings.data.path]
     if points := content.get("scorecard", {}).get("points"):
-        known = {*features, *analysis.assessor.coordinates.names}
+        known = names_and_labels(features)
         content["scorecard"]["points"] = {name: each for name, each in points.items() if name in known}
     return content
 

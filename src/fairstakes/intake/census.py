@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 
 from fairstakes.arrays import Bools, Floats, ratio
-from fairstakes.errors import DataError, InputError
+from fairstakes.errors import InputError
 from fairstakes.estimate.passes import Prepared
 from fairstakes.estimate.population import Grouping, Population
-from fairstakes.estimate.rows import Rows, joined
+from fairstakes.estimate.rows import Rows, Sample, joined
 from fairstakes.intake.fields import Layout
 from fairstakes.intake.first_pass import Progress, read_once
 from fairstakes.intake.membership import Cell, GroupNames, split_name
@@ -31,6 +31,7 @@ from fairstakes.intake.withholding import (
     new_positions,
     singled_out,
     with_common_labels,
+    without_emptied,
 )
 from fairstakes.schema import SMALLEST_CELL
 from fairstakes.settings import Feature, Settings
@@ -88,7 +89,8 @@ def take_census(
     count, sides = read_once(layout, table, client, progress, cleanup)
     tally = count.tally
     check_usable(settings, tally, ", ".join(part.name for part in table.parts[:3]))
-    samples = [sample.rows() for sample in count.samples]
+    # In the order of their keys, so that nothing taken from a sample depends on the order of the table.
+    samples = [rows[np.lexsort((rows.shares, rows.keys))] for rows in map(Sample.rows, count.samples)]
     if settings.data.id:
         check_ids(settings.data.id, tally, samples[0])
     if settings.data.weight and count.samples[0].whole and not settings.data.count:
@@ -120,11 +122,7 @@ def take_census(
         rows = Prepared(sides[held], prepare), prepare(samples[held]), count.samples[held].whole
         return Population(*rows, grouping, people, weights, binary, outcomes.sum() / weights.sum())
 
-    kept = {name: feature for name, feature in features.items() if feature.categories != []}
-    if not kept:
-        raise DataError(
-            "features: fewer than ten people hold each of the labels listed, so there is nothing to score."
-        )
+    kept = without_emptied(features)
     held_out = population(held=True) if tally.rows(held_out=True) else None
     _, weights, _, heaviest = amounts(held=True)
     by_one = dominated(grouping, weights, heaviest)

@@ -16,7 +16,7 @@ from fairstakes.intake.census import Census
 from fairstakes.intake.withholding import constant_if_rare
 from fairstakes.rule.model import TODAY, Rule
 from fairstakes.rule.terms import BaseTerm, Binned, Categorical, Linear, Term
-from fairstakes.settings import BinnedPoints, Settings, Today
+from fairstakes.settings import BinnedPoints, Settings, Today, names_and_labels
 
 
 def assessor_of(
@@ -75,11 +75,7 @@ def _measures(settings: Settings, census: Census) -> list[Measure]:
 
 def check_points(settings: Settings) -> None:
     """Refuse points for anything that is not a feature, before any row is read."""
-    labels = {
-        f"{name} = {label}"
-        for name, feature in settings.features.items()
-        for label in feature.categories or ()
-    }
+    labels = names_and_labels(settings.features)
     for name, points in ((settings.scorecard and settings.scorecard.points) or {}).items():
         feature, binned = settings.features.get(name), isinstance(points, BinnedPoints)
         if feature and feature.categories:

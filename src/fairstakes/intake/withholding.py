@@ -1,6 +1,7 @@
 """What a study must leave out, so that no figure that it publishes gives away fewer than ten people."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from fairstakes.estimate.variables import Variable
 from fairstakes.intake.tally import Tally
 from fairstakes.rule.terms import Linear
 from fairstakes.schema import SMALLEST_CELL, too_few
-from fairstakes.settings import Feature
+from fairstakes.settings import Feature, names_and_labels
 from fairstakes.table.labels import fold
 
 SINGLED_OUT = "the figures would single out fewer than ten people"
@@ -65,6 +66,28 @@ def with_common_labels(name: str, feature: Feature, tally: Tally, sample: Rows, 
         or max(rows[fold(label)] / most_rows, people) > SMALLEST_CELL - 0.5
     ]
     return feature if kept == listed else feature.model_copy(update={"categories": kept})
+
+
+def without_emptied(features: dict[str, Feature]) -> dict[str, Feature]:
+    """The features less any category that has no label left, and less the causes that are gone."""
+    kept = {name: feature for name, feature in features.items() if feature.categories != []}
+    if not kept:
+        raise DataError(
+            "features: fewer than ten people hold each of the labels listed, so there is nothing to score."
+        )
+    known = names_and_labels(kept)
+
+    def remaining(causes: Any) -> Any:
+        names = [cause for cause in causes if cause in known]
+        return {name: causes[name] for name in names} if isinstance(causes, dict) else names
+
+    for name, feature in kept.items():
+        believed = {group: remaining(causes) for group, causes in feature.believed_causes.items()}
+        causes = {"caused_by": remaining(feature.caused_by), "believed_causes": believed}
+        kept[name] = feature.model_copy(
+            update={key: own for key, own in causes.items() if getattr(feature, key)}
+        )
+    return kept
 
 
 def new_positions(feature: Feature, kept: Feature) -> Floats:

@@ -31,6 +31,7 @@ def coherent_request(settings: Settings) -> Request:
         [split_name(groups) for groups in splits],
         bool(settings.outcome and settings.outcome.favourable),
     )
+    has_rate = settings.decision.approval_rate or (today and (today.decision or today.cut_off is not None))
     problems = {
         f"groups: there are {len(splits)} splits, past the limit of {MOST_SPLITS}.": len(splits)
         > MOST_SPLITS,
@@ -50,6 +51,8 @@ def coherent_request(settings: Settings) -> Request:
         ),
         "decision: profit needs an outcome with a favourable label.": bool(settings.decision.profit)
         and not binary,
+        "decision.approval_rate is required when the outcome is a number. Add it, or list the outcome's good labels "
+        "in outcome.favourable.": bool(settings.outcome) and not binary and not has_rate,
         f"features: the name {TODAY!r} is taken. Rename that feature.": TODAY in settings.features,
     }
     if problem := next((message for message, found in problems.items() if found), None):

@@ -22,6 +22,7 @@ from fairstakes.rule.terms import Binned, Categorical, Term
 from fairstakes.schema import SMALLEST_CELL, Reading
 from fairstakes.settings import Form
 from fairstakes.study.advice_summary import advice_by_group
+from fairstakes.study.assessed_rule import AssessedRule
 from fairstakes.table.labels import fold
 
 
@@ -59,7 +60,18 @@ class Shipping:
             rule, self._levers_of(rule), sample.named, sample.weights, sample.people, splits
         )
 
-    def saved(
+    def assessed(
+        self,
+        assessment: Assessment,
+        figures: document.Rule,
+        told: document.Document,
+        *,
+        profiled: bool = False,
+    ) -> AssessedRule:
+        """Only a `profiled` rule can monitor later tables."""
+        return AssessedRule.of(self._saved(assessment, figures, told, profiled=profiled), figures, told)
+
+    def _saved(
         self, assessment: Assessment, figures: document.Rule, told: document.Document, *, profiled: bool
     ) -> SavedRule:
         analysis, rule = self.analysis, self.rule(assessment)

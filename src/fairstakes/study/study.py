@@ -7,9 +7,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
-from fairstakes.assess.assessment import Assessment
 from fairstakes.assess.baseline import assess_today
 from fairstakes.choose.choosing import choose, paper_game
 from fairstakes.choose.protections import protected_groups
@@ -23,11 +20,10 @@ from fairstakes.intake.fields import open_study_table
 from fairstakes.intake.first_pass import Progress
 from fairstakes.intake.held_out import held_out_ids
 from fairstakes.intake.setting_up import assessor_of, todays_entry
-from fairstakes.report import document
 from fairstakes.schema import validated
 from fairstakes.settings import Settings, read_toml
 from fairstakes.study.coherence import coherent_request
-from fairstakes.study.results import AssessedRule, AuditResults, Results
+from fairstakes.study.results import AuditResults, Results
 from fairstakes.study.shipping import Shipping
 from fairstakes.table.opening import Table
 
@@ -163,10 +159,10 @@ class Study:
             assert told.unconstrained
             return Results(
                 document=told,
-                today=told.today and _assessed(shipping, baseline, told.today, told),
+                today=told.today and shipping.assessed(baseline, told.today, told),
                 _inputs=self._inputs(table),
-                chosen=_assessed(shipping, choice.chosen.assessment, told.recommended, told, profiled=True),
-                unconstrained=_assessed(shipping, choice.unconstrained.assessment, told.unconstrained, told),
+                chosen=shipping.assessed(choice.chosen.assessment, told.recommended, told, profiled=True),
+                unconstrained=shipping.assessed(choice.unconstrained.assessment, told.unconstrained, told),
                 frontier=choice.paper_frontier,
                 _read_held_out=partial(
                     held_out_ids, census.layout, table, census.cells, census.tally.checksum
@@ -203,7 +199,7 @@ class Study:
             shipping = Shipping(analysis)
             told = write_up(self.title, analysis, shipping.advice())
             return AuditResults(
-                told, _assessed(shipping, baseline, told.baseline, told, profiled=True), self._inputs(table)
+                told, shipping.assessed(baseline, told.baseline, told, profiled=True), self._inputs(table)
             )
 
     def game(self, frame: Any = None, *, client: Any = None) -> Game:
@@ -251,30 +247,6 @@ class Study:
             if self.path is None:
                 raise
             raise type(error)(f"{self.path}: {error}") from None
-
-
-def _assessed(
-    shipping: Shipping,
-    assessment: Assessment,
-    figures: document.Rule,
-    told: document.Document,
-    *,
-    profiled: bool = False,
-) -> AssessedRule:
-    limits, rule = [split.gap_high for split in figures.splits], np.array(figures.coefficients)
-    rule.flags.writeable = False
-    return AssessedRule(
-        gap=figures.gap,
-        gap_at_most=None if None in limits else max(limit or 0.0 for limit in limits),
-        approval_ratio=figures.approval_ratio,
-        performance=figures.performance,
-        target_met=bool(figures.meets_target),
-        rule=rule,
-        tolerance=figures.gap if figures.tolerance is None else figures.tolerance,
-        saved_rule=shipping.saved(assessment, figures, told, profiled=profiled),
-        figures=figures,
-        _document=told,
-    )
 
 
 def _without_none(content: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,13 +1,20 @@
 import numpy as np
 import pytest
 
-from fairstakes.fitting.rows import Sample, held_out_by_chance
-from tests.fitting.populations import random_rows
+from fairstakes.estimate.rows import Rows, held_out_by_chance
+from fairstakes.table.hashing import row_keys
+from tests.intake.small_samples import small_sample
+
+
+def random_rows(count=3000):
+    values, ones = np.random.default_rng(0).normal(size=(2, count)), np.ones(count)
+    return Rows(
+        values, ones, ones, ones, row_keys(0, 0, 0, count), np.arange(count) % 2, ("a", "b"), ("x", "y")
+    )
 
 
 def sampled(rows, batch, size=500):
-    sample = Sample(4)
-    sample.size = size
+    sample = small_sample(size, 2)
     for start in range(0, len(rows), batch):
         sample.add(rows[start : start + batch])
     return sample
@@ -17,7 +24,7 @@ def sampled(rows, batch, size=500):
 def test_the_sample_is_the_rows_with_the_smallest_keys(batch):
     rows = random_rows()
     sample = sampled(rows, batch)
-    np.testing.assert_array_equal(sample.rows().features, rows[rows.keys < np.sort(rows.keys)[500]].features)
+    np.testing.assert_array_equal(sample.rows().values, rows[rows.keys < np.sort(rows.keys)[500]].values)
     assert not sample.whole
 
 

@@ -7,7 +7,7 @@ from tests.study.lenders import FEATURES, lender, study
 
 @pytest.fixture(scope="module")
 def frame():
-    return lender(8000).assign(income=lambda table: table.income.mask(table.index < 30, -1))
+    return lender(8000).assign(income=lambda table: table.income.mask(table.index < 60, -1))
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +20,7 @@ def test_gains_match_a_count_by_hand(frame, results):
     after = results.saved_rule.score(frame).decision == "approve"
     before = (frame[FEATURES] @ document.frontier[0].points).rank(ascending=False) <= after.sum()
     change = (after * 1 - before)[frame.income > 0]
-    assert (document.welfare.rows, document.welfare.rows_without_utility) == (7970, 30)
+    assert (document.welfare.rows, document.welfare.rows_without_utility) == (7940, 60)
     for stake in document.welfare.rules[1].by_group:
         own = change[frame.sex == stake.name]
         assert (stake.gained, stake.lost) == pytest.approx(((own > 0).sum(), (own < 0).sum()))
