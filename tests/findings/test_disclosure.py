@@ -81,6 +81,21 @@ def test_two_splits_never_tell_a_few_people_apart():
     assert (first.rows.used, [each.rows for each in first.rows.left_out]) == (1999, [None])
 
 
+@pytest.mark.parametrize(("held_out", "counted_on"), [(1, "all"), (10, "held-out")])
+def test_two_splits_never_tell_a_few_held_out_people_apart(held_out, counted_on):
+    frame = lender(2000).assign(
+        tenure=lambda table: np.where(table.index % 2, 10, 30), late=lambda table: table.index < 500
+    )
+    frame.loc[500 - held_out : 520, "tenure"] = 20
+    results = study(groups=[{"by": "tenure > 15"}, {"by": "tenure > 25"}], data={"holdout": "late"}).run(
+        frame
+    )
+    assert (results.rows.used, {split.counted_on for split in results.document.splits}) == (
+        2000,
+        {counted_on},
+    )
+
+
 def test_small_cells_that_no_figure_singles_out_are_kept():
     frame = unequal_lender(2000)
     frame.loc[(frame.race == "blue") & (frame.index > 12), "sex"] = "male"

@@ -15,12 +15,15 @@ from fairstakes.intake import first_pass
 from tests.study.lenders import TWO_SPLITS, assert_same, lender, study, unequal_lender
 
 distributed = pytest.importorskip("distributed")
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
 
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with distributed.LocalCluster(**options) as workers, distributed.Client(workers) as connected:
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as workers,
+        distributed.Client(workers) as connected,
+    ):
         yield connected
 
 
@@ -92,9 +95,8 @@ def test_a_file_that_is_replaced_between_passes_is_named(client, tmp_path):
 
 @pytest.fixture
 def without_workers():
-    options = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": None}
     with (
-        distributed.LocalCluster(**options) as empty,
+        distributed.LocalCluster(n_workers=0, **LOOPBACK) as empty,
         distributed.Client(empty, timeout=1, set_as_default=False) as connected,
     ):
         yield connected

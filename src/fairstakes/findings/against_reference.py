@@ -24,11 +24,9 @@ def comparisons(
     analysis: Analysis, name: Literal["baseline", "chosen"], assessment: Assessment, evaluation: Evaluation
 ) -> Iterator[document.Comparison]:
     """Approval ratios are on the rows that the split is counted on, and the rest on the fitted rows."""
-    population, moments, strength = (
-        analysis.assessor.population,
-        assessment.moments,
-        assessment.entry.strength,
-    )
+    population = analysis.assessor.population
+    moments = assessment.moments
+    strength = assessment.entry.strength
     sample, grouping = population.sample, population.grouping
     (scores,) = analysis.assessor.sample_scores([assessment.entry])
     expected = (
@@ -41,10 +39,8 @@ def comparisons(
         grouping.by_group(sample.by_cell(sample.weights * each))
         for each in (1, sample.outcome, expected, implied)
     )
-    heads, sizes = (
-        grouping.by_group(sample.by_cell(sample.heads)),
-        assessment.decisions.effective_sizes[: grouping.compared],
-    )
+    heads = grouping.by_group(sample.by_cell(sample.heads))
+    sizes = assessment.decisions.effective_sizes[: grouping.compared]
     means = moments.score_means[:, 0]
 
     for at, (split, reference) in enumerate(zip(grouping.splits, analysis.references, strict=True)):

@@ -1,6 +1,6 @@
 """All that a run or an audit worked out, before any of it is written up."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ from fairstakes.choose.choosing import Choice
 from fairstakes.estimate.population import Population, Split
 from fairstakes.estimate.variables import Variable
 from fairstakes.intake.census import Census
+from fairstakes.intake.withholding import singled_out
 from fairstakes.schema import SMALLEST_CELL, too_few
 from fairstakes.settings import Settings
 from fairstakes.table.opening import Table
@@ -54,13 +55,27 @@ class Analysis:
 
     def held_out_for(self, split: Split) -> Population | None:
         """The held-out rows, if they are enough to count this split's decisions on."""
+        return self.census.held_out if split.name in self._counted_on_held_out else None
+
+    @cached_property
+    def _counted_on_held_out(self) -> list[str]:
         if not (held_out := self.census.held_out):
-            return None
-        people = held_out.people
-        enough = (
-            people[split.compared].min() >= _FEWEST_HELD_OUT and people[split.groups].min() >= SMALLEST_CELL
-        )
-        return held_out if enough and not self.census.held_out_dominated[split.groups].any() else None
+            return []
+        people, grouping = held_out.people, held_out.grouping
+        enough = [
+            at
+            for at, split in enumerate(grouping.splits)
+            if people[split.compared].min() >= _FEWEST_HELD_OUT
+            and people[split.groups].min() >= SMALLEST_CELL
+            and not self.census.held_out_dominated[split.groups].any()
+        ]
+        # Two splits that tell enough fitted people apart may still single out a few held-out ones.
+        if (
+            enough
+            and singled_out(replace(grouping, of_cell=grouping.of_cell[enough]), held_out.cell_people).any()
+        ):
+            return []
+        return [grouping.splits[at].name for at in enough]
 
 
 def figure(value: float, *, people: float = np.inf) -> float | None:

@@ -50,10 +50,8 @@ def uneven_loss(census: Census) -> tuple[str, str, float, float] | None:
         totals = _rows_used(census, at) + lost
         for key, name in _public_names(census, at).items():
             if lost[key] >= SMALLEST_CELL and totals[key] < totals.total():
-                share, others = (
-                    lost[key] / totals[key],
-                    (lost.total() - lost[key]) / (totals.total() - totals[key]),
-                )
+                share = lost[key] / totals[key]
+                others = (lost.total() - lost[key]) / (totals.total() - totals[key])
                 if share - others > max(_UNEVEN, 3 * np.sqrt(others * (1 - others) / totals[key])):
                     found.append((split.name, name, share, others))
     return max(found, key=lambda each: each[2] - each[3], default=None)

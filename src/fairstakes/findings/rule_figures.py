@@ -78,8 +78,8 @@ def _rule(analysis: Analysis, rule: Described, evaluation: Evaluation) -> docume
         ),
         splits=splits,
         harms=[
-            document.Harm(
-                **vars(harm)
+            document.Harm.model_validate(
+                vars(harm)
                 | {"split": grouping.splits[harm.split].name, "group": str(grouping.names[harm.group])}
             )
             for harm in rule.harms

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
@@ -82,7 +83,7 @@ def _count_values(layout: Layout, batch: Batch, values: dict[str, Floats], used:
 
 
 def _count_cells(rows: Rows, tally: Tally, *, held: bool, weighted: bool) -> None:
-    places = [(held, cell) for cell in rows.cell_names]
+    places: list[tuple[bool, Any]] = [(held, cell) for cell in rows.cell_names]
     amounts = [rows.by_cell(amount) for amount in (rows.shares, rows.weights, rows.weights * rows.outcome)]
     tally.amounts |= dict(zip(places, np.transpose(amounts), strict=True))
     tally.checksum += _checksum(rows)

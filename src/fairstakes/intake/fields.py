@@ -99,7 +99,7 @@ class Layout:
                 known = inputs.get(read, NumericInput(f"input {read}", (), None))
                 special = tuple(dict.fromkeys([*known.special, *(feature.special if feature else ())]))
                 if read == value:
-                    inputs[read] = NumericInput(name, special, feature and feature.range)
+                    inputs[read] = NumericInput(name, special, feature.range if feature else None)
                 else:
                     inputs[read] = NumericInput(known.column, special, known.stated_range)
         return cls(

@@ -136,10 +136,8 @@ def _term(variable: Variable, points: dict[str, float | BinnedPoints]) -> Term |
         blank, special = stand_in if given.blank is None else given.blank, given.special
     else:
         clip = variable.feature.clip and np.nan_to_num(variable.feature.clip).tolist()
-        own, stand_in = (
-            term.model_copy(update={"slope": given, "centre": 0.0, "clip": clip}),
-            given * term.centre,
-        )
+        own = term.model_copy(update={"slope": given, "centre": 0.0, "clip": clip})
+        stand_in = given * term.centre
         blank, special = stand_in, None
     scorable = term.blank is not None or getattr(given, "blank", None) is not None
     return own.model_copy(

@@ -27,11 +27,12 @@ def singled_out(grouping: Grouping, people: Floats) -> Bools:
     """
     kinds, kind = np.unique(grouping.of_cell, axis=1, return_inverse=True)
     members = np.zeros((len(grouping.names), kinds.shape[1]))
-    np.put_along_axis(members, kinds, 1, axis=0)
+    heads = np.bincount(kind, people)
+    np.put_along_axis(members, kinds, heads[None] > 0, axis=0)
     leverage = (np.linalg.pinv(members @ members.T, rcond=1e-10, hermitian=True) @ members * members).sum(
         axis=0
     )
-    exposed = (leverage > 1 - 1e-6) & too_few(np.bincount(kind, people))
+    exposed = (leverage > 1 - 1e-6) & too_few(heads)
     return np.asarray(exposed[kind] | too_few(grouping.by_group(people))[grouping.of_cell].any(axis=0))
 
 

@@ -27,10 +27,8 @@ def coherent_request(settings: Settings) -> Request:
     check_points(settings)
     learning_of(settings)
 
-    names, binary = (
-        [split_name(groups) for groups in splits],
-        bool(settings.outcome and settings.outcome.favourable),
-    )
+    names = [split_name(groups) for groups in splits]
+    binary = bool(settings.outcome and settings.outcome.favourable)
     has_rate = settings.decision.approval_rate or (today and (today.decision or today.cut_off is not None))
     problems = {
         f"groups: there are {len(splits)} splits, past the limit of {MOST_SPLITS}.": len(splits)

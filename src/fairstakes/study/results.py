@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import pyarrow as pa
 import pyarrow.csv
@@ -118,7 +118,7 @@ class Results(AuditResults):
     @property
     def game(self) -> Game:
         """The effort paper's game, as fitted."""
-        return self.frontier.game
+        return cast(Game, self.frontier.game)
 
     @property
     def saved_rule(self) -> SavedRule:

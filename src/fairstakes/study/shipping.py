@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 
 from fairstakes.assess.assessment import Assessment
-from fairstakes.assess.decisions import ratio_at_least
-from fairstakes.estimate.regression import Link, calibrate
-from fairstakes.findings.analysis import Analysis, figure
-from fairstakes.findings.write_up import public_settings
+from fairstakes.findings.analysis import Analysis
+from fairstakes.findings.premises import public_settings
 from fairstakes.production.profile import Profile
-from fairstakes.production.saved import Calibration, Promise, SavedRule, SplitPromise
+from fairstakes.production.saved import SavedRule
 from fairstakes.report import document
 from fairstakes.rule.inputs import Input
 from fairstakes.rule.levers import Lever
@@ -23,6 +21,7 @@ from fairstakes.schema import SMALLEST_CELL, Reading
 from fairstakes.settings import Form
 from fairstakes.study.advice_summary import advice_by_group
 from fairstakes.study.assessed_rule import AssessedRule
+from fairstakes.study.expectations import calibration_of, promise_of
 from fairstakes.table.labels import fold
 
 
@@ -76,10 +75,8 @@ class Shipping:
     ) -> SavedRule:
         analysis, rule = self.analysis, self.rule(assessment)
         settings, population = analysis.settings, analysis.assessor.population
-        sample, read = (
-            population.sample,
-            {column for name in rule.features for column in analysis.table.inputs.get(field_key(name), ())},
-        )
+        sample = population.sample
+        read = {column for name in rule.features for column in analysis.table.inputs.get(field_key(name), ())}
         return SavedRule(
             **dict(rule),
             written_by=f"fairstakes {told.method.versions['fairstakes']}",
@@ -87,8 +84,8 @@ class Shipping:
             id=settings.data.id,
             reading=Reading(**settings.data.model_dump(include=set(Reading.model_fields) - {"sheet"})),
             inputs={name: each for name, each in self._inputs.items() if name in read},
-            calibration=self._calibration(assessment),
-            promise=self._promise(assessment, figures, told),
+            calibration=calibration_of(analysis, assessment),
+            promise=promise_of(analysis, assessment, figures, told),
             fingerprint=told.method.fingerprint,
             levers=self._levers_of(rule),
             profile=Profile.of(
@@ -102,10 +99,8 @@ class Shipping:
     @property
     def _unscored(self) -> float:
         """The share of rows that were left out for a blank feature, of those that were otherwise usable."""
-        tally, reasons = (
-            self.analysis.census.tally,
-            {f"{name} is blank" for name in self.analysis.settings.features},
-        )
+        tally = self.analysis.census.tally
+        reasons = {f"{name} is blank" for name in self.analysis.settings.features}
         lost = sum(
             rows for (reason, split, _), rows in tally.left_out.items() if split == 0 and reason in reasons
         )
@@ -191,46 +186,6 @@ class Shipping:
             for name, lever in self._levers.items()
             if name in rule.features
         }
-
-    def _calibration(self, assessment: Assessment) -> Calibration:
-        population = self.analysis.assessor.population
-        if population.binary is None:
-            return Calibration(gives="outcome", intercept=0.0, slope=1.0)
-        link, (level, slope) = (
-            Link.of(population),
-            calibrate(population, self.analysis.assessor.sample_scores([assessment.entry])[0]),
-        )
-        if link.binary:
-            return Calibration(gives="log-odds", intercept=level, slope=slope)
-        return Calibration(
-            gives="outcome", intercept=link.mean + link.scale * level, slope=link.scale * slope
-        )
-
-    def _promise(self, assessment: Assessment, figures: document.Rule, told: document.Document) -> Promise:
-        analysis, choice = self.analysis, self.analysis.choice
-        grouping, confidence = analysis.assessor.population.grouping, analysis.assessor.confidence
-        rates = assessment.decisions.intervals(confidence or 0.5, assessment.entry.optimism.rates)
-        return Promise(
-            objective=told.method.objective,
-            discrepancy=told.method.discrepancy,
-            targets=choice.judge.request.target.stated if choice else {},
-            confidence=confidence,
-            target_met=bool(figures.meets_target),
-            approval_rate=analysis.approval_rate,
-            performance=figures.performance,
-            strength=assessment.entry.strength,
-            splits=[
-                SplitPromise(
-                    name=split.name,
-                    groups=[*map(str, grouping.names_in(split))],
-                    gap=own.gap,
-                    gap_at_most=own.gap_high,
-                    approval_ratio=own.approval_ratio,
-                    approval_ratio_at_least=figure(ratio_at_least(rates, split)) if confidence else None,
-                )
-                for split, own in zip(grouping.splits, figures.splits, strict=True)
-            ],
-        )
 
 
 def _form_of(rule: Rule) -> Form:

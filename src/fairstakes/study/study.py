@@ -112,11 +112,10 @@ class Study:
                 continue
             if name == "fairness" and any(keys.get(target) is not None for target in TARGETS):
                 keys = dict.fromkeys(TARGETS) | dict(keys)
-            before = content.get(name) or {}
-            several = isinstance(before, list)
-            content[name] = (
-                [_without_none(each | keys) for each in before] if several else _without_none(before | keys)
-            )
+            if isinstance(before := content.get(name) or {}, list):
+                content[name] = [_without_none({**each, **keys}) for each in before]
+            else:
+                content[name] = _without_none({**before, **keys})
         return type(self)(_without_none(content), self.path)
 
     def run(self, frame: Any = None, *, client: Any = None, progress: Progress = _quietly) -> Results:
@@ -138,7 +137,11 @@ class Study:
         settings = self.settings
         with self._reading(settings, frame, client, progress, needs="outcome") as (table, census):
             assessor, variables = assessor_of(settings, census, as_in_the_paper=self._request.is_the_papers)
-            today = settings.scorecard and todays_entry(settings.scorecard, variables, census.fitted.sample)
+            today = (
+                todays_entry(settings.scorecard, variables, census.fitted.sample)
+                if settings.scorecard
+                else None
+            )
             choice = choose(self._request, assessor, variables, today, progress)
             progress("Measuring the rules")
             judge, baseline = choice.judge, choice.baseline.assessment
@@ -159,7 +162,7 @@ class Study:
             assert told.unconstrained
             return Results(
                 document=told,
-                today=told.today and shipping.assessed(baseline, told.today, told),
+                today=shipping.assessed(baseline, told.today, told) if told.today else None,
                 _inputs=self._inputs(table),
                 chosen=shipping.assessed(choice.chosen.assessment, told.recommended, told, profiled=True),
                 unconstrained=shipping.assessed(choice.unconstrained.assessment, told.unconstrained, told),
