@@ -65,21 +65,12 @@ def test_whole_number_weights_equal_repeated_rows(objective):
     weighted = plain.replace(data={"weight": "count"}).run(frame)
     repeated = plain.run(frame.loc[frame.index.repeat(frame["count"])])
     # Head counts, what the small-cell rule hides by them, and intervals are not point estimates.
-    counted = (
-        "rows",
-        "people",
-        "approval_low",
-        "approval_high",
-        "ratio_low",
-        "ratio_high",
-        "low",
-        "high",
-        "advice",
-        "proxies",
-    )
+    limits = [f"{figure}{end}" for figure in ("", "approval_", "ratio_") for end in ("low", "high")]
+    counted = ["rows", "people", "advice", "proxies", *limits]
     found, expected = figures(weighted, counted), figures(repeated, counted)
-    assert len(found) > 0.9 * len(expected)
-    assert found == pytest.approx({path: expected[path] for path in found}, rel=1e-4, abs=1e-5)
+    shared = sorted(found.keys() & expected.keys())
+    assert len(shared) > 0.9 * len(expected)
+    np.testing.assert_allclose(*([each[path] for path in shared] for each in (found, expected)), 1e-4, 1e-5)
 
 
 def test_probabilities_of_0_and_1_equal_labels():

@@ -108,7 +108,7 @@ class EffortFairClassifier(BinaryLinearClassifier):
     >>> sex = rng.choice(["female", "male"], 8000)
     >>> X = rng.normal(size=(8000, 3)) + np.outer(sex == "male", [0.6, 0, 0])
     >>> y = rng.logistic(size=8000) < X.sum(axis=1)
-    >>> model = fs.EffortFairClassifier(form="scorecard", approval_ratio=0.8).fit(X, y, sensitive_features=sex)
+    >>> model = fs.EffortFairClassifier(form="scorecard", max_drop=0.01).fit(X, y, sensitive_features=sex)
     >>> model.target_met_, model.approval_ratio_ > 0.8
     (True, True)
     """

@@ -51,7 +51,7 @@ def check_values(settings: Settings, batch: Batch, values: dict[str, Floats], us
         refuse((weights < 0) & batch.kept, weights, "data.weight", cause)
     for name, feature in settings.features.items():
         if not feature.categories:
-            clipped = values[name].clip(*feature.clip) if feature.clip else values[name]
+            clipped = values[name].clip(feature.clip[0], feature.clip[1]) if feature.clip else values[name]
             cause = "which is too large to compute with. Correct it, or clip it"
             refuse((np.abs(clipped) > _LARGEST) & used, clipped, name, cause)
     if WORTH in values:
