@@ -1,4 +1,4 @@
-"""Tables that stand for whole populations, each with a study of it and an oracle. Samples are drawn with replacement."""
+"""Tables that stand for whole populations, each with a study of it and an oracle."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -23,6 +23,10 @@ class Population:
     # Each person drawn has this many like rows, under one id.
     rows_each: int = 1
 
+    @property
+    def title(self) -> str:
+        return f"{self.name}, by {' and '.join(self.splits)}"
+
     @cached_property
     def oracle(self) -> Oracle:
         splits = {name: self.table[name].to_numpy(str) for name in self.splits}
@@ -42,6 +46,7 @@ class Population:
         )
 
     def sample(self, rows: int, seed: int) -> pd.DataFrame:
+        """Drawn with replacement."""
         people = rows // self.rows_each
         drawn = self.table.iloc[np.random.default_rng(seed).integers(len(self.table), size=people)]
         drawn = drawn.reset_index(drop=True).assign(person=np.arange(people))

@@ -60,8 +60,9 @@ def default_row(population: Population, study: fs.Study, rows: int, samples: int
         )
     aucs, kept, rises = np.split(np.median(figures, axis=0), [2, 2 + len(population.splits)])
     cells = (
-        f"{population.name}, by {' and '.join(population.splits)}",
-        study.settings.rule.form,
+        population.title,
+        study.settings.rule.form
+        + ", the paper's objective" * (study.settings.fairness.objective != "likelihood"),
         f"{rows:,}",
         f"{1 - np.any(harmed, axis=1).mean():.0%}",
         f"{np.mean(within):.0%}",
@@ -69,7 +70,6 @@ def default_row(population: Population, study: fs.Study, rows: int, samples: int
         ", ".join(f"{each:.0%}" for each in kept),
         ", ".join(f"{each:+.3f}" for each in rises),
     )
-    print("   harms by kind", np.mean(harmed, axis=0), file=sys.stderr)
     return f"| {' | '.join(cells)} |"
 
 
@@ -100,7 +100,7 @@ def claim_row(population: Population, form: str, rows: int, samples: int, **targ
         f"{part / whole:.0%}" if whole else "–"
         for part, whole in ((claimed, samples), (true, claimed), (plain_true, plain))
     )
-    return f"| {population.name}, by {' and '.join(population.splits)} | {form} | {rows:,} | {asked} | {' | '.join(shares)} |"
+    return f"| {' | '.join([population.title, form, f'{rows:,}', asked, *shares])} |"
 
 
 def changed_on_shuffled_groups(population: Population, form: str, rows: int, samples: int) -> float:
@@ -139,7 +139,15 @@ def print_defaults(samples: int) -> None:
     for population in (*real, populations.simulated()):
         for form, rows in (("linear", 20_000), ("scorecard", 20_000), ("scorecard", 2_000)):
             print(default_row(population, population.study(form), rows, samples), flush=True)
-    for population in real:
+    by_sex = [replace(adult, splits=["sex"]) for adult in real[:1]]
+    for population in by_sex:
+        for study in (
+            population.study(objective="accuracy"),
+            population.study(),
+            population.study("scorecard"),
+        ):
+            print(default_row(population, study, 20_000, samples), flush=True)
+    for population in by_sex + real:
         print(default_row(*with_trees(population), 20_000, samples), flush=True)
 
 
@@ -166,7 +174,8 @@ def print_claims(samples: int) -> None:
         cases += [(adult, "scorecard", rows, {"approval_ratio": 0.55}) for rows in (2_000, 20_000)]
         cases += [(adult, "scorecard", 20_000, {"reduce_by": 0.25})]
     print(
-        "| Population | Form | Rows | Target | Claimed | Claims true | True at face value |\n|---|---|--:|---|--:|--:|--:|"
+        "| Population | Form | Rows | Target | Claimed | Claims true | True at face value |"
+        "\n|---|---|--:|---|--:|--:|--:|"
     )
     for population, form, rows, target in cases:
         print(claim_row(population, form, rows, samples, **target), flush=True)

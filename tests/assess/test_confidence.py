@@ -51,6 +51,7 @@ def test_both_limits_hold_and_neither_is_vacuous(discrepancy, groups):
     assert (highs >= true_gap).mean() >= HOLDS
     # The estimate alone would fail on either side, and the limits are within a few of its standard errors.
     assert 0.1 < (gaps >= true_gap).mean() < 0.9
+    assert np.median(lows) != 0
     assert np.median(highs - lows) < 16 * gaps.std()
     assert np.median(lows) > true_gap - 0.6 * abs(true_gap) - 2 * gaps.std()
 
@@ -69,6 +70,7 @@ def test_limits_on_the_approval_ratio_hold_with_many_groups():
     lows, highs = np.transpose(limits)
     assert (lows <= true_ratio).mean() >= HOLDS
     assert (highs >= true_ratio).mean() >= HOLDS
+    assert np.median(lows) != 0
     assert np.median(highs - lows) < 0.3
 
 

@@ -196,7 +196,8 @@ class Response:
 
     def desirable_efforts(self, second_moments: Floats, with_scores: Floats) -> Floats:
         """The same weighted by desirability, as (..., scores, groups, coordinates)."""
-        return np.moveaxis(self.efforts(second_moments, with_scores), -1, -3) * self.assumptions.desirability
+        efforts: Floats = np.moveaxis(self.efforts(second_moments, with_scores), -1, -3)
+        return efforts * self.assumptions.desirability
 
 
 def _causal_weights(edges: Floats, correlation: Floats) -> Floats:

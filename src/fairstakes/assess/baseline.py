@@ -22,7 +22,7 @@ from fairstakes.ranking import rank
 def assess_today(
     assessor: Assessor, variables: Sequence[Variable], today: Entry, stated_rate: float | None
 ) -> tuple[Assessor, Assessment, Clear, float]:
-    """Today's rule alone: the assessor with its directions settled, the assessment, what is clear, and the approval rate."""
+    """Returns the assessor with its directions settled, the assessment, what is clear of chance, and the rate."""
     population, rate = assessor.population, approval_rate_of(stated_rate, assessor, today)
     entry, _ = baselines(assessor, today, today.strength, rate, None)
     scores = (

@@ -68,7 +68,7 @@ class Proxies:
             slopes = np.linalg.solve(
                 design.gram(weights) + np.diag(basis.ridges + 1e-6), design.products(members * weights).T
             )
-            scores += design.scores(slopes.T) * (self._half != half)
+            scores += design.scores(slopes.T.astype(float)) * (self._half != half)
         aucs = np.array(
             [auc(own, inside * 1.0, rows.weights) for own, inside in zip(scores, members, strict=True)]
         )

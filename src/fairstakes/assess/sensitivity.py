@@ -55,7 +55,7 @@ class Sensitivity:
             yield "causes", "No causal graph", self._gaps(self._efforts(without))
 
     def cost_range(self) -> tuple[int, float, float] | None:
-        """The better-off group of the pair, and the multiples of its costs between which the last rule's gap is smaller."""
+        """The pair's better-off group, and the multiples of its costs between which the gap is cut."""
         group = max(self.groups, key=lambda at: self.rules[0].figures.worthwhile[at])
         gaps = self._at_costs(group, _COST_RATIOS)
         failing, assumed = np.flatnonzero(gaps[:, -1] >= gaps[:, 0]), len(_COST_RATIOS) // 2

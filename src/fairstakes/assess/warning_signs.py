@@ -58,14 +58,11 @@ def looks_fitted_here(scores: Floats, variables: Sequence[Variable], population:
         scores = np.log(clipped / (1 - clipped))
     basis = Basis.scorecard(variables, sample, {}, 8)
     design, weights = basis.design(sample), sample.weights / sample.weights.mean()
-    additive = design.scores(
-        np.linalg.solve(design.gram(weights) + np.diag(basis.ridges / 10), design.products(weights * scores))
+    slopes = np.linalg.solve(
+        design.gram(weights) + np.diag(basis.ridges / 10), design.products(weights * scores)
     )
-    parts = Design(
-        np.stack([np.ones(len(scores)), additive - additive.mean(), scores - additive]),
-        None,
-        np.empty((0, 0)),
-    )
+    additive = design.scores(slopes.astype(float))
+    parts = Design.plain(np.stack([np.ones(len(scores)), additive - additive.mean(), scores - additive]))
     parts.dense[1:] /= scores.std()
     link = Link.of(population)
     (_, main, rest), hessian = minimise_loss(

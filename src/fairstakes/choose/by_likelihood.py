@@ -103,7 +103,7 @@ def _searched(search: Search) -> tuple[Judge, Selection]:
     else:
         selection = select(judge, path.starting_with(baseline), None)
 
-    # The search saw only the sample. If the best rule harms a group on all the rows, it is run again with room to spare.
+    # The search saw only the sample. If its best rule harms a group on all the rows, it tries again.
     wanted = [each for each in selection.candidates if judge.meets(each)] or [selection.chosen]
     best = wanted[0 if judge.request.target.budget is None else -1]
     if judge.assessor.population.whole or search.offsets or not best.harms:

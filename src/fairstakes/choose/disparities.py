@@ -93,7 +93,7 @@ class EuclideanGap(_NormGap):
         return np.asarray(np.linalg.norm(self._differences(figures), axis=1))
 
     def _weights(self, differences: Floats, unit: float) -> Floats:
-        return 1 / np.hypot(np.linalg.norm(differences, axis=1, keepdims=True), _NEAR_KINK * unit)
+        return np.asarray(1 / np.hypot(np.linalg.norm(differences, axis=1, keepdims=True), _NEAR_KINK * unit))
 
 
 class OneSidedGap(PairedDisparity):

@@ -31,7 +31,7 @@ def game_of(
         moments.covariances,
     )
     return Game(
-        true_rule=true_rule / max(1, np.linalg.norm(true_rule)),
+        true_rule=true_rule / max(1.0, float(np.linalg.norm(true_rule))),
         groups={
             assessor.population.grouping.names[at]: Group(
                 cost=reciprocal(assumed.inverse_costs[at]) + fixed,

@@ -1,7 +1,8 @@
-"""The default path, once it is traced. A place on it is a position among its rules; between two, the rule is a blend."""
+"""The default path. A place on it is a position among its rules; between two, the rule is a blend."""
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -36,5 +37,6 @@ class ProtectedPath:
     def _entry(self, whole: float, part: float) -> Entry:
         ends = int(whole), min(int(whole) + 1, len(self.rules) - 1)
         before, after = ((self.rules[at], *astuple(self.optimism[at])) for at in ends)
-        rule, *optimism = (start + part * (end - start) for start, end in zip(before, after, strict=True))
+        blend: list[Any] = [start + part * (end - start) for start, end in zip(before, after, strict=True)]
+        rule, *optimism = blend
         return replace(self.shipper.entry(rule), optimism=Optimism(*optimism))

@@ -19,8 +19,8 @@ _SLACK = 0.005
 # Without this much room for each group's distance, several splits leave none for anything else.
 _DISTANCE_ALLOWED = 0.02
 _NEWLY_APPROVED, _MOST_FOR_NEWLY_APPROVED = 2, 0.03
-# How far an approval ratio may fall where it is within chance, and where the group is not the lowest.
-_RATIO_WITHIN_CHANCE, _RATIO_ABOVE_LOWEST = 0.01, 0.02
+# How far an approval ratio may fall in a split where it is within chance.
+_RATIO_WITHIN_CHANCE = 0.01
 # A smaller group's figures are too noisy to hold, unless it is a fair part of everyone or clearly apart.
 _FEWEST_PEOPLE, _FAIR_PART = 100, 0.05
 
@@ -42,49 +42,63 @@ class Protection(Constraint):
     groups: Ints
 
     @abstractmethod
-    def by_group(self, figures: Figures) -> Floats:
-        """The figure that is protected, for each of the groups."""
+    def by_row(self, figures: Figures) -> Floats:
+        """The figure that is protected, for each of its rows. Each group's rows come together."""
 
     def slack(self, baseline: Figures) -> Floats | float:
         """How far above 0 a counted value may be without being called a harm."""
         return _SLACK
 
+    def noise(self, baseline: Figures) -> Floats | float:
+        """The sampling error of each value, where it is large enough for the search to allow for it."""
+        return 0.0
+
     def harms(self, figures: Figures, baseline: Figures) -> Iterator[Harm]:
-        harmed = (
-            (self.values(figures, baseline) > self.slack(baseline)).reshape(len(self.groups), -1).any(axis=1)
+        """Each harmed group's worst row."""
+        excess = self.values(figures, baseline) - self.slack(baseline)
+        by_group = (
+            each.reshape(len(self.groups), -1)
+            for each in (excess, self.by_row(baseline), self.by_row(figures))
         )
-        before, after = self.by_group(baseline), self.by_group(figures)
-        for at in np.flatnonzero(harmed):
-            yield Harm(self.name, self.split, int(self.groups[at]), float(before[at]), float(after[at]))
+        for group, own, before, after in zip(self.groups.tolist(), *by_group, strict=True):
+            if own[worst := own.argmax()] > 0:
+                yield Harm(self.name, self.split, group, float(before[worst]), float(after[worst]))
 
 
 @dataclass(frozen=True, eq=False)
 class Approvals(Protection):
-    """Each group's approval rate over every other's stays above a floor. There is a row for each ordered pair."""
+    """No pair's ratio of approval rates falls below the baseline's lowest, and no clear disparity widens.
+
+    Without the second part, a lucky gain for a small group could hide a real loss for a larger one.
+    """
 
     name = "approvals"
-    # Which groups the baseline approves clearly less often than some other.
+    # [g, h]: whether the baseline approves g clearly less often than h. There is a row for each entry.
     behind: Bools
+    people: Floats
 
-    def by_group(self, figures: Figures) -> Floats:
+    def noise(self, baseline: Figures) -> Floats:
+        rates = baseline.rates[self.groups]
+        variances = rates * (1 - rates) / self.people
+        errors = np.sqrt(np.abs(variances[:, None] + self._floors(baseline) ** 2 * variances))
+        return (errors * self.behind).ravel() / self._unit(baseline)
+
+    def by_row(self, figures: Figures) -> Floats:
         rates = figures.rates[self.groups]
-        return np.nan_to_num(ratio(rates, rates.max(keepdims=True)))
+        return np.nan_to_num(ratio(rates[:, None], rates), nan=1.0).ravel()
 
     def values(self, figures: Figures, baseline: Figures) -> Floats:
         rates = figures.rates[self.groups]
-        return (np.outer(self._floors(baseline), rates) - rates[:, None]).ravel() / self._unit(baseline)
+        return (self._floors(baseline) * rates - rates[:, None]).ravel() / self._unit(baseline)
 
     def gradients(self, point: Linearisation, rows: Ints) -> Floats:
         (lower, higher), baseline = np.divmod(rows, len(self.groups)), point.space.baseline
-        slopes = point.rate_gradients[self.groups]
-        return np.asarray(
-            (self._floors(baseline)[lower, None] * slopes[higher] - slopes[lower]) / self._unit(baseline)
-        )
+        slopes, floors = point.rate_gradients[self.groups], self._floors(baseline)[lower, higher, None]
+        return np.asarray((floors * slopes[higher] - slopes[lower]) / self._unit(baseline))
 
     def _floors(self, baseline: Figures) -> Floats:
-        ratios = self.by_group(baseline)
-        lowest = ratios.min() - _RATIO_WITHIN_CHANCE * (not self.behind.any())
-        return np.maximum(lowest, self.behind * (ratios - _RATIO_ABOVE_LOWEST))
+        ratios = self.by_row(baseline).reshape(self.behind.shape)
+        return np.where(self.behind, ratios, ratios.min() - _RATIO_WITHIN_CHANCE * (not self.behind.any()))
 
     def _unit(self, baseline: Figures) -> float:
         return max(float(baseline.rates[self.groups].max()), 1e-12)
@@ -95,11 +109,11 @@ class Effort(Protection):
 
     name = "effort"
 
-    def by_group(self, figures: Figures) -> Floats:
+    def by_row(self, figures: Figures) -> Floats:
         return figures.worthwhile[self.groups]
 
     def values(self, figures: Figures, baseline: Figures) -> Floats:
-        return (self.by_group(baseline).min() - self.by_group(figures)) / self._unit(baseline)
+        return (float(self.by_row(baseline).min()) - self.by_row(figures)) / self._unit(baseline)
 
     def gradients(self, point: Linearisation, rows: Ints) -> Floats:
         space = point.space
@@ -123,11 +137,11 @@ class Distance(Protection):
         refused = self.people * (1 - baseline.rates[self.groups])
         return _SLACK + np.minimum(_NEWLY_APPROVED / np.maximum(refused, 1), _MOST_FOR_NEWLY_APPROVED)
 
-    def by_group(self, figures: Figures) -> Floats:
+    def by_row(self, figures: Figures) -> Floats:
         return figures.distances[self.groups]
 
     def values(self, figures: Figures, baseline: Figures) -> Floats:
-        before, after = self.by_group(baseline), self.by_group(figures)
+        before, after = self.by_row(baseline), self.by_row(figures)
         # A group that is refused under both rules, and had a way to approval, must keep one.
         after = np.where(np.isnan(after) & (figures.rates[self.groups] < 1 - 1e-9), 100 * before, after)
         growth = np.nan_to_num(ratio(after, before), nan=1.0)
@@ -148,6 +162,6 @@ def protected_groups(population: Population, pairs: Pairs, clear: Clear) -> Bool
 def protections_of(population: Population, protected: Bools, clear: Clear) -> Iterator[Protection]:
     for at, split in enumerate(population.grouping.splits):
         if len(groups := np.array(split.compared)[protected[split.compared]]):
-            yield Approvals(at, groups, clear.approvals[groups].any(axis=1))
+            yield Approvals(at, groups, clear.approvals[np.ix_(groups, groups)], population.people[groups])
             yield Effort(at, groups)
             yield Distance(at, groups, population.people[groups])

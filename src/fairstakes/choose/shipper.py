@@ -35,7 +35,9 @@ class Shipper:
     def _centred(self, rule: Floats) -> Floats:
         """A linear rule's score has a mean of 0, as its columns do, and the study's strength."""
         scores = self._assessor.sample_design.scores(np.r_[0, rule])
-        return np.r_[0, rule * self.strength / standard_deviation(scores, self._assessor.population.sample)]
+        return np.append(
+            0.0, rule * self.strength / standard_deviation(scores, self._assessor.population.sample)
+        )
 
     def _in_points(self, rule: Floats) -> Floats:
         """A card is scaled and shifted to its most likely margin, by the loss's quadratic model, and rounded."""

@@ -33,7 +33,8 @@ def term_moments(assessor: Assessor, basis: Basis, baseline: Entry) -> Moments:
     """The moments of the coordinates with the baseline's standardised score, and then with each term."""
     population, coordinates = assessor.population, assessor.coordinates
     kernel = partial(_sums, basis, assessor.lineup([baseline]), coordinates, population.grouping)
-    return Moments.of(*population.batches.total(kernel), population.grouping, coordinates.is_whitened)
+    (sums,) = population.batches.total(kernel)
+    return Moments.of(sums, population.grouping, coordinates.is_whitened)
 
 
 def _sums(
@@ -93,7 +94,10 @@ class Space:
         self.baseline = self._figures(*given, approved if baseline.own_decisions else smoothed, cut_off)
 
     def normalised(self, rule: Floats) -> Floats:
-        return rule / np.sqrt(max(rule @ self.covariance @ rule, 1e-300))
+        return rule / self._deviation(rule)
+
+    def _deviation(self, rule: Floats) -> float:
+        return float(np.sqrt(max(float(rule @ self.covariance @ rule), 1e-300)))
 
     def scores(self, rule: Floats) -> Floats:
         """With a mean of 0."""
@@ -104,11 +108,15 @@ class Space:
         rule = np.asarray(entry.rule)[1:]
         scores, deviation = (
             self.design.scores(np.asarray(entry.rule)),
-            np.sqrt(max(rule @ self.covariance @ rule, 1e-300)),
+            self._deviation(rule),
         )
         efforts, returns = self.effort_maps @ rule / deviation, self.returns @ rule / deviation
         return self._figures(
-            scores / deviation, efforts, returns, (scores > entry.cut_off) * 1.0, entry.cut_off / deviation
+            scores / deviation,
+            efforts,
+            returns,
+            (scores > entry.cut_off).astype(float),
+            entry.cut_off / deviation,
         )
 
     def linearised(self, rule: Floats, near_cut_off: float | None = None) -> "Linearisation":
@@ -139,7 +147,7 @@ class Space:
         return Figures(rates, efforts, efforts @ self.better, distances, float(worth / self.optimum))
 
     def _smooth_cut_off(self, scores: Floats, cut_off: float) -> tuple[float, Floats]:
-        """The cut-off at which the smoothed approvals have the study's rate, by Newton's method, and those approvals."""
+        """The cut-off at which the smoothed approvals have the study's rate, and those approvals."""
         for _ in range(50):
             approved = sigmoid((scores - cut_off) / _SMOOTHING)
             if abs(excess := self.shares @ approved - self.approval_rate) < 1e-4 * self.approval_rate:
@@ -168,7 +176,7 @@ class Linearisation:
     @cached_property
     def distance_gradients(self) -> Floats:
         """Of each distance's logarithm."""
-        space, refused = self.space, (self.scores < self.cut_off) * 1.0
+        space, refused = self.space, (self.scores < self.cut_off).astype(float)
         shortfalls = (
             np.outer(space.group_means(refused), self._marginal_terms) - space.group_term_means(refused)[0]
         )
@@ -187,9 +195,8 @@ class Linearisation:
     def welfare_gradient(self) -> Floats:
         space = self.space
         marginal_worth = space.shares * self._slopes * space.sample.named[WORTH]
-        return (
-            space.design.products(marginal_worth)[1:] - marginal_worth.sum() * self._marginal_terms
-        ) / space.optimum
+        gained = space.design.products(marginal_worth)[1:]
+        return (gained - float(marginal_worth.sum()) * self._marginal_terms) / space.optimum
 
     @cached_property
     def _slopes(self) -> Floats:

@@ -20,6 +20,7 @@ _MOST_POINTS = 25
 _LARGEST_WEIGHT = 20.0
 # A rule this far from the unconstrained one, which has length 1, has lost about half its power to rank.
 _FURTHEST = 0.9
+_USUAL_TURN, _MARGIN_WEIGHT = 0.25, 5000.0
 _RETRIES, _MOST_TIGHTENING = 2, 0.03
 
 
@@ -90,12 +91,13 @@ class Tracer:
         ]
         penalties += [Penalty(each, 1.0, HARD) for each in self.disparities]
         penalties += [Penalty(each, most, HARD) for each, most in self.held]
-        for protection in self.protections:
-            penalties.append(
-                Penalty(
-                    protection, -self.offsets.get(protection, 0.0) - self._margins.get(protection, 0.0), HARD
-                )
-            )
+        penalties += [Penalty(each, 0.0, HARD) for each in self.protections]
+        # A change's sampling error grows with the turn from the baseline, and so does the margin for it. Margins
+        # are soft, so that one person at the cut-off cannot force a long turn on a rule that has hardly moved.
+        turn = min(self.descent.length(rule - self.descent.start) + spacing, _USUAL_TURN)
+        for each in self.protections:
+            margin = turn * each.noise(self.descent.space.baseline) + self.offsets.get(each, 0.0)
+            penalties.append(Penalty(each, -margin - self._margins.get(each, 0.0), _MARGIN_WEIGHT * turn**2))
         return self.descent.settle(rule, penalties, spacing / 3)
 
     def _checked(self, rule: Floats, pressure: Pressure, spacing: float) -> Traced:
@@ -110,7 +112,7 @@ class Tracer:
                     protection, 0.0
                 )
                 if (harmful := values > protection.slack(space.counted_baseline)).any():
-                    tighter = harmful * np.minimum(values, _MOST_TIGHTENING)
+                    tighter = np.where(harmful, np.minimum(values, _MOST_TIGHTENING), 0)
                     self._margins[protection] = self._margins.get(protection, 0.0) + tighter
                     broken = True
             if not broken:

@@ -17,7 +17,7 @@ def round_cuts(values: Floats, weights: Floats, heads: Floats, most_bins: int) -
     """`heads` is each row's part of a head count. A value that many hold gets a bin of its own."""
     distinct, positions = np.unique(values, return_inverse=True)
     mass, people = np.bincount(positions, weights), np.bincount(positions, heads)
-    bin_mass = _bin_mass(mass, most_bins)
+    bin_mass = _bin_mass(mass.astype(float), most_bins)
     reached = np.cumsum(np.minimum(mass, bin_mass)) / bin_mass
 
     # Each cut may lie anywhere from one distinct value up to, but short of, a later one.

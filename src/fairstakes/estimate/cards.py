@@ -37,7 +37,10 @@ class Card:
         values, plain = sample.named[variable.name], variable.term
         term = _binned(variable, plain, sample, most_bins) if isinstance(plain, Linear) else plain
         cells, count = term.cells(values), len(term.cell_points)
-        weights, ordinary = np.bincount(cells, sample.weights, count), len(term.ordinary_points())
+        weights, ordinary = (
+            np.bincount(cells, sample.weights, count).astype(float),
+            len(term.ordinary_points()),
+        )
         if isinstance(term, Binned):
             stand_in = int(np.searchsorted(term.cuts, plain.centre if isinstance(plain, Linear) else 0))
             steps = np.tri(count, ordinary - 1, -1)
@@ -53,7 +56,7 @@ class Card:
             cell_terms = merged[:, (heads > SMALLEST_CELL - 0.5) & (np.arange(count) != heads.argmax())]
         signs = np.zeros(cell_terms.shape[1])
         if isinstance(term, Binned):
-            outcomes = np.bincount(cells, sample.weights * sample.outcome, count)
+            outcomes = np.bincount(cells, sample.weights * sample.outcome, count).astype(float)
             signs[: ordinary - 1] = _step_signs(shape, weights[:ordinary], outcomes[:ordinary])
         return cls(variable, term, shape, cell_terms, weights / weights.sum(), signs)
 
@@ -65,7 +68,7 @@ class Card:
     def points(self, coefficients: Floats) -> Floats:
         """Each cell's points, counted from the lowest."""
         points: Floats = self.cell_terms @ coefficients
-        return points - points.min() + 0.0
+        return points - float(points.min()) + 0.0
 
     def rounded(self, coefficients: Floats) -> Floats:
         """The coefficients at which every cell has whole points. Rounding keeps the shape."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class Variable:
         values = sample.named[name]
         blanks = np.isnan(values)
         scorable = feature.fill is not None or (blanks_apart and blanks.any())
-        shared = {
+        shared: dict[str, Any] = {
             "value": feature.value or name,
             "label": feature.label,
             "reason": feature.reason,
