@@ -15,36 +15,43 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 ROOT = Path(__file__).parent.parent
+SECONDS = "seconds"
+MOST_MEGABYTES = 1000
 _MEASURE = """
-import resource, subprocess, sys, time
+import resource, signal, subprocess, sys, time
+signal.signal(signal.SIGALRM, lambda *_: sys.exit())
+signal.alarm(int(sys.argv[1]))
 start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+subprocess.run(sys.argv[2:], check=True, stdout=subprocess.DEVNULL)
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
 @dataclass(frozen=True)
 class Row:
-    """One line of the table: seconds for fairstakes and for a peer, and the speed-up that we aim for."""
+    """One figure for fairstakes, the same figure for a peer, and the lead over the peer that we aim for."""
 
     task: str
-    ours: float
+    ours: float | None
     peer: str = ""
     theirs: float | None = None
     target: float | None = None
     note: str = ""
-    # For a target that is no speed-up, such as a memory ceiling; the note then states it.
+    # For a target that is no lead over a peer, such as a limit on memory; the note then states it.
     missed: bool = False
+    # Any measure but seconds is a quality, such as "AUC", of which more is better.
+    measure: str = SECONDS
 
     @property
-    def ratio(self) -> float | None:
-        return None if self.theirs is None else self.theirs / self.ours
+    def lead(self) -> float | None:
+        """The speed-up for a time, and the difference for a quality."""
+        if self.ours is None or self.theirs is None:
+            return None
+        return self.theirs / self.ours if self.measure == SECONDS else self.ours - self.theirs
 
     @property
     def falls_short(self) -> bool:
-        return self.missed or (
-            self.ratio is not None and self.target is not None and self.ratio < self.target
-        )
+        return self.missed or (self.lead is not None and self.target is not None and self.lead < self.target)
 
 
 def timed(work: Callable[[], T], *, budget: float = 0.5) -> tuple[float, T]:
@@ -86,15 +93,27 @@ def _run_capped(sender: Connection, gigabytes: float, work: Callable[..., Any], 
         sender.send(error)
 
 
-def command(program: str, *arguments: object) -> tuple[float, float]:
-    """The wall time and the peak resident megabytes of one of this environment's programs."""
+def command(program: str, *arguments: object, cap: int = 600) -> tuple[float, float]:
+    """The wall time and the peak resident megabytes of one of this environment's programs.
+
+    After `cap` seconds it is stopped, and `subprocess.TimeoutExpired` is raised.
+    """
     words = [str(Path(sys.executable).with_name(program)), *map(str, arguments)]
     # A child's peak starts from its parent's size, so a small process of its own does the measuring.
     report = subprocess.run(
-        [sys.executable, "-S", "-c", _MEASURE, *words], check=True, stdout=subprocess.PIPE
+        [sys.executable, "-S", "-c", _MEASURE, str(cap), *words], check=True, stdout=subprocess.PIPE
     )
+    if not report.stdout:
+        raise subprocess.TimeoutExpired(words, cap)
     seconds, peak = map(float, report.stdout.split())
     return seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+def within_limits(task: str, seconds: float, megabytes: float, most_seconds: float | None = None) -> Row:
+    """A command's row, which misses its target if it takes a gigabyte, or longer than `most_seconds`."""
+    target = (f"{most_seconds:g} s and " if most_seconds else "") + f"{MOST_MEGABYTES:,} MB"
+    missed = megabytes >= MOST_MEGABYTES or seconds > (most_seconds or seconds)
+    return Row(task, seconds, note=f"{megabytes:,.0f} MB (target: under {target})", missed=missed)
 
 
 def geometric_mean(task: str, rows: Sequence[Row], target: float) -> Row:

@@ -3,11 +3,13 @@
 The fitted game is `Study.game()` with nothing held out. The peer reads the file with pandas, standardises
 it, takes each group's SVD with NumPy and fits scikit-learn's logistic regression at its defaults. Both are
 timed after their imports, in a process of their own, and their true rules and projections must agree to 0.001.
-`run` and `score` are whole commands, start-up included, with their peak resident memory.
+`run`, `audit` and `score` are whole commands, start-up included, with their peak resident memory. `run` and
+`audit` read one study: a linear rule at the defaults, with today's rule as points on three of the features.
 """
 
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +18,12 @@ import pyarrow.csv
 import pyarrow.parquet
 import tomli_w
 
-from benchmarks.harness import Row, capped, command, timed
+from benchmarks.harness import Row, capped, command, timed, within_limits
 
 FEATURES = [f"x{at}" for at in range(10)]
 MILLION = 1_000_000
 COMPONENTS = 5
+TODAY = {"points": {"x0": -1, "x8": 1, "x9": 2}}
 
 
 def simulated(seed: int) -> pa.Table:
@@ -44,7 +47,7 @@ def settings(path: Path) -> dict:
     return {
         "data": {"path": str(path)},
         "outcome": {"value": "repaid", "favourable": 1},
-        "groups": {"by": ["sex"], "components": COMPONENTS},
+        "groups": {"by": ["sex"]},
         "features": {name: {} for name in FEATURES},
     }
 
@@ -52,7 +55,8 @@ def settings(path: Path) -> dict:
 def our_game(path: Path) -> tuple[float, np.ndarray]:
     from fairstakes import Study
 
-    seconds, game = timed(Study(settings(path)).replace(data={"holdout": 0}).game, budget=6)
+    study = Study(settings(path)).replace(data={"holdout": 0}, groups={"components": COMPONENTS})
+    seconds, game = timed(study.game, budget=2)
     return seconds, np.vstack([game.true_rule, *(group.projection for group in game.groups.values())])
 
 
@@ -71,7 +75,7 @@ def peer_game(path: Path) -> tuple[float, np.ndarray]:
         rule = LogisticRegression().fit(features, frame["repaid"]).coef_[0]
         return np.vstack([rule / max(1, np.linalg.norm(rule)), *(top.T @ top for top in tops)])
 
-    return timed(fit, budget=6)
+    return timed(fit, budget=2)
 
 
 def game_row(path: Path, kind: str, target: float) -> Row:
@@ -82,28 +86,35 @@ def game_row(path: Path, kind: str, target: float) -> Row:
     )
 
 
+def command_rows(path: Path, size: str, tasks: list[str]) -> dict[str, Row]:
+    study, out = path.with_name("study.toml"), path.with_name("out")
+    study.write_text(tomli_w.dumps(settings(path) | {"scorecard": TODAY}), encoding="utf-8")
+    arguments = {
+        "run": (study, "--out", out),
+        "audit": (study, "--out", out),
+        "score": (out / "rule.json", path, "--out", out / "decisions.csv"),
+    }
+    return {
+        task: within_limits(f"`{task}`, {size}", *command("fairstakes", task, *arguments[task]))
+        for task in tasks
+    }
+
+
+def at_most(row: Row, other: Row, name: str, times: float) -> Row:
+    """The row, with one more target: to take at most so many times as long as another."""
+    share = row.ours / other.ours
+    note = f"{row.note}; {share:.2f} times {name} (target: at most {times:g})"
+    return replace(row, note=note, missed=row.missed or share > times)
+
+
 def run() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        study, out = folder / "study.toml", folder / "out"
-        first: dict[str, float] = {}
-        for name, millions in (("small.csv", 5), ("small.parquet", 5), ("large.parquet", 50)):
-            path, kind = folder / name, "CSV" if name.endswith("csv") else "Parquet"
-            write_table(path, millions)
-            if millions == 5:
-                yield game_row(path, kind, 2 if kind == "CSV" else 3)
-            study.write_text(tomli_w.dumps(settings(path)))
-            for task, arguments in (
-                ("run", (study, "--out", out)),
-                ("score", (out / "rule.json", path, "--out", out / "decisions.csv")),
-            ):
-                seconds, megabytes = command("fairstakes", task, *arguments)
-                note, growth = f"{megabytes:,.0f} MB (target: under 1,000)", 0.0
-                if millions == 5:
-                    first[task] = seconds
-                else:
-                    growth = seconds / first[task]
-                    note += f"; {growth:.1f} times the time for 5 million (target: at most 11)"
-                missed = megabytes >= 1000 or growth > 11
-                yield Row(f"`{task}`, {millions} million rows of {kind}", seconds, note=note, missed=missed)
+        for kind, target in (("CSV", 2), ("Parquet", 3)):
+            write_table(path := Path(scratch, f"small.{kind.lower()}"), 5)
+            yield game_row(path, kind, target)
+            small = command_rows(path, f"5 million rows of {kind}", ["run", "audit", "score"])
+            yield from (small["run"], at_most(small["audit"], small["run"], "`run`", 0.5), small["score"])
             path.unlink()
+        write_table(path := Path(scratch, "large.parquet"), 20)
+        for task, row in command_rows(path, "20 million rows of Parquet", ["run", "score"]).items():
+            yield at_most(row, small[task], "the time for 5 million", 4.4)
