@@ -1,10 +1,13 @@
 import re
+import shlex
 import tomllib
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 import fairstakes as fs
+from fairstakes.cli.commands import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -39,8 +42,34 @@ def test_every_public_name_is_in_the_reference():
     assert [name for name in fs.__all__ if f"`{getattr(fs, name).__name__}" not in reference] == []
 
 
-def test_the_walkthrough_gives_the_verdict_that_it_shows(real_data):
-    page = ROOT / "docs/walkthrough.md"
-    study = fs.Study(tomllib.loads(blocks(page, "toml")[0])).replace(data={"path": real_data / "adult.data"})
-    shown = blocks(page, "text")[0].replace("! ", "").partition("Read out/")[0]
-    assert repr(study.run()).split() == shown.split()
+def test_links_within_pages_lead_to_a_heading():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), flags=re.M)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    for page in PAGES:
+        for name, anchor in re.findall(r"\]\(([\w/.-]*\.md)?#([^)]+)\)", page.read_text(encoding="utf-8")):
+            assert anchor in anchors(page.parent / name if name else page), (page.name, name, anchor)
+
+
+def test_the_walkthrough_runs_and_prints_what_it_shows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "100")
+    page, printed = (ROOT / "docs/walkthrough.md").read_text(encoding="utf-8"), ""
+    for command, language, block in re.findall(
+        r"^    fairstakes (.*)$|^```(\w+)\n((?s:.*?))^```", page, flags=re.M
+    ):
+        if command:
+            result = CliRunner().invoke(app, shlex.split(command))
+            assert result.exit_code == 0, result.output
+            printed = result.output
+        elif language == "toml":
+            with Path("study.toml").open("a", encoding="utf-8") as study:
+                study.write(f"\n{block}")
+        else:
+            # The last digits may differ from one machine's arithmetic to another's.
+            shown, found = (re.split(r"(\d+\.\d+)", " ".join(text.split())) for text in (block, printed))
+            assert shown[:-1:2] == found[: len(shown) - 1 : 2]
+            assert list(map(float, shown[1::2])) == pytest.approx(
+                list(map(float, found[1 : len(shown) : 2])), abs=0.011, rel=0.01
+            )
