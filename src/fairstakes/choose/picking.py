@@ -98,7 +98,7 @@ def _least_loss(judge: Judge, path: Path, candidates: list[Candidate]) -> tuple[
         at_face_value = np.array([judge.shortfall(each, face_value=True) for each in allowed])
         nearest = shortfalls if np.isfinite(shortfalls.min()) else np.maximum(at_face_value, 0)
         # The last sliver of a target that is out of reach would cost the most.
-        chosen = allowed[int(np.argmax(nearest <= nearest.min() + SLIGHT * (nearest.min() > 0)))]
+        chosen = allowed[int(np.argmax(nearest <= nearest.min() + SLIGHT / 4 * (nearest.min() > 0)))]
         return chosen, "thin" if at_face_value.min() <= 0 else "unreachable"
 
     chosen = allowed[int(np.argmax(shortfalls <= 0))]

@@ -49,7 +49,7 @@ class Search:
         """`roughly` takes a few long steps, and stops at the budget."""
         tracer = self._tracer(self.space, self.shipper.fitted, protect, self.offsets)
         if (budget := self.judge.request.target.budget) is None:
-            path = tracer.reaching(*aims_of(self.judge, self.reference), points=5 if roughly else 21)
+            path = tracer.reaching(*aims_of(self.judge, self.reference), steps=2 if roughly else 10)
         else:
             spending = tracer.spending(self._turn_of(budget) / (3 if roughly else _WITHIN_BUDGET))
             path = self._until_past(spending, budget * (1 if roughly else _PAST_BUDGET))

@@ -69,19 +69,22 @@ class Tracer:
             growth = float(np.clip(growth * max(spacing, spent / 10) / max(moved, 1e-9), 0.1, 1.3))
             weight *= np.exp(growth)
 
-    def reaching(self, needed: Floats, furthest: Floats, points: int) -> Iterator[Traced]:
-        """Rules whose disparities fall evenly to `needed`, and then on to `furthest`. Infinity sets no aim."""
-        rule = self.descent.start
-        for progress in np.linspace(0, 2, points):
-            aims = np.array(
-                [
-                    np.interp(progress, [0, 1, 2], [1, *ends])
-                    for ends in np.minimum(np.c_[needed, furthest], 1)
-                ]
+    def reaching(self, needed: Floats, furthest: Floats, steps: int) -> Iterator[Traced]:
+        """Rules whose disparities fall to `needed` in so many steps, and as many more to `furthest`.
+
+        The aims are for smoothed figures, so they fall on until the counted ones are there too. 1 sets no aim.
+        """
+        rule, space = self.descent.start, self.descent.space
+        ends = np.minimum([np.ones(len(needed)), needed, furthest, furthest - 0.4 * (furthest < 1)], 1)
+        for step in range(3 * steps + 1):
+            aims = np.array([np.interp(step / steps, range(4), own) for own in ends.T])
+            yield (traced := self._checked(rule, Pressure(_LARGEST_WEIGHT / 4, aims), 0.02))
+            rule, counted = traced.rule, space.counted(self.shipped(traced.rule))
+            shares = np.array(
+                [each.values(counted, space.counted_baseline).max() for each in self.disparities]
             )
-            traced = self._checked(rule, Pressure(_LARGEST_WEIGHT / 4, aims), 0.02)
-            yield traced
-            if self.descent.length((rule := traced.rule) - self.descent.start) > _FURTHEST:
+            there = step >= 2 * steps and (shares <= furthest)[furthest < 1].all()
+            if there or self.descent.length(rule - self.descent.start) > _FURTHEST:
                 return
 
     def settled(self, rule: Floats, pressure: Pressure, spacing: float) -> Floats:

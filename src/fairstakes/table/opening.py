@@ -25,13 +25,15 @@ class _Survey:
     """What each column holds: one answer for all the files."""
 
     def __init__(self, grids: Sequence[Grid], source: Source) -> None:
-        self._grids, self._missing = grids, missing_words(source.missing)
+        self._named = [(grid, Names(grid.name, grid.names)) for grid in grids]
+        self._missing = missing_words(source.missing)
         self._found: dict[str, str] = {}
 
     def __call__(self, name: str) -> str:
         if (key := name_key(name)) not in self._found:
-            named = ((grid, Names(grid.name, grid.names)) for grid in self._grids)
-            heads = (grid.head([names.place(name, "data")])[0] for grid, names in named if name in names)
+            heads = (
+                grid.head([names.place(name, "data")])[0] for grid, names in self._named if name in names
+            )
             self._found[key] = column_types.held_in(heads, self._missing)
         return self._found[key]
 
@@ -61,7 +63,7 @@ class Table:
                 )
         return settled
 
-    @property
+    @cached_property
     def inputs(self) -> Mapping[str, tuple[str, ...]]:
         """For each field, the columns that it reads as numbers, by their names in `Batch.inputs`."""
         return {
