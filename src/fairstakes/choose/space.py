@@ -82,7 +82,8 @@ class Space:
 
         lineup = assessor.lineup([baseline])
         (scores,) = lineup.scores(sample)
-        deviation = np.sqrt(self.shares @ (scores - self.shares @ scores) ** 2)
+        # Today's score can be the same for everyone in one half of the people.
+        deviation = np.sqrt(self.shares @ (scores - self.shares @ scores) ** 2) or 1.0
         given = (
             scores / deviation,
             maps[..., 0] * lineup.scales / deviation,
