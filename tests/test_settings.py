@@ -43,6 +43,8 @@ from tests.study.lenders import PAPER, TWO_SPLITS, study
             {"rule": {"form": "scorecard"}, "features": {f"x{at}": {"bins": 64} for at in range(20)}},
             "limit of 1,000",
         ),
+        ({"features": {"job": {"categories": ["clerk", "Clerk "]}}}, "lists 'clerk' twice"),
+        ({"features": {"decision.profit": {"value": "balance"}}}, "the name 'decision.profit' is taken"),
         ({"fairness": {"approval_ratio": 80}}, "write 0.8 for 80%"),
         ({"fairness": {"close": "welfare"}}, r"needs a \[welfare\] table"),
         ({"fairness": {"max_profit_drop": 0.01}}, "needs decision.profit"),

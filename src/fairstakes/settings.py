@@ -3,6 +3,7 @@
 import re
 import tomllib
 import unicodedata
+from collections import Counter
 from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
@@ -115,6 +116,10 @@ class Feature(Section):
     def _check(self) -> Self:
         for key in ("clip", "bins", "shape", "range", "step"):
             self._at_most_one("categories", key)
+        if twice := [
+            label for label, count in Counter(map(fold, self.categories or ())).items() if count > 1
+        ]:
+            raise ValueError(f"categories lists {twice[0]!r} twice, in one spelling or another. Keep one")
         if self.categories and self.special:
             raise ValueError("special is for numbers. With categories, list the code as one more label")
         if self.categories and self.fill not in (None, 0, "apart"):

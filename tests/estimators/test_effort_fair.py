@@ -40,7 +40,10 @@ class WithGroups(fs.EffortFairClassifier):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @parametrize_with_checks(
-    [WithGroups(min_group_size=1), WithGroups(form="scorecard", min_group_size=1, confidence=False)],
+    [
+        WithGroups(min_group_size=1),
+        WithGroups(form="scorecard", min_group_size=1, confidence=False, max_drop=0),
+    ],
     expected_failed_checks=lambda model: NOT_FOR_CARDS if model.form == "scorecard" else {},
 )
 def test_scikit_learn_checks(estimator, check):

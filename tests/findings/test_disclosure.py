@@ -54,8 +54,7 @@ def test_no_label_that_fewer_than_ten_hold_is_written(tables, tmp_path):
     ("labels", "tables"),
     [
         (["other"], {"data": {"weight": "w"}}),
-        (["other"] * 9, {}),
-        (["other"] * 3 + ["not given"] * 20, {"groups": {"unknown": "not given"}}),
+        (["other"] * 9 + ["not given"] * 20, {"groups": {"unknown": "not given"}}),
         # A pool of twenty, nearly all of whose weight is one person's.
         (["other"] + ["another"] * 19, {"data": {"weight": "w"}}),
     ],

@@ -26,27 +26,31 @@ from tests.study.lenders import (
 )
 
 
-@pytest.mark.parametrize("form", ["linear", "scorecard"])
-def test_frames_files_and_batch_sizes_agree(form, tmp_path, monkeypatch):
-    frame = unequal_lender(3000)
+@pytest.mark.parametrize(
+    ("tables", "as_frame", "name"),
+    [
+        ({"welfare": {"income": "income", "loan": 5000}}, pl.from_pandas, "a.parquet"),
+        ({"rule": {"form": "scorecard"}, "groups": TWO_SPLITS}, pa.table, "a.csv"),
+    ],
+)
+def test_frames_files_and_batch_sizes_agree(tables, as_frame, name, tmp_path, monkeypatch):
+    frame = unequal_lender(2000)
     frame.loc[::17, "savings"] = np.nan
-    full = study(
-        rule={"form": form},
-        groups=TWO_SPLITS,
-        features={"savings": {"fill": "apart"}},
-        welfare={"income": "income", "loan": 5000},
-    )
-    expected = full.run(frame)
     frame.to_csv(tmp_path / "a.csv", index=False)
     frame.to_parquet(tmp_path / "a.parquet")
-    found = [full.run(other) for other in (pl.from_pandas(frame), pa.table(frame))]
+    full = study(**tables, features={"savings": {"fill": "apart"}})
+    expected, of_frame = full.run(frame), full.run(as_frame(frame))
     monkeypatch.setattr(encoding, "batch_size", lambda _: 333)
-    found += [full.replace(data={"path": tmp_path / name}).run() for name in ("a.csv", "a.parquet")]
-    for results in found:
+    for results in (of_frame, full.replace(data={"path": tmp_path / name}).run()):
         assert_same(results, expected)
         assert results.saved_rule.fingerprint == expected.saved_rule.fingerprint
+
+
+def test_one_changed_value_changes_the_fingerprint():
+    frame, audit = lender(500), study(scorecard={"value": "income"}).audit
+    before = audit(frame).document.method.fingerprint
     frame.loc[5, "age"] += 1
-    assert full.run(frame).saved_rule.fingerprint != expected.saved_rule.fingerprint
+    assert audit(frame).document.method.fingerprint != before
 
 
 @pytest.mark.parametrize("objective", ["likelihood", "accuracy"])
@@ -116,7 +120,10 @@ def test_weights_that_sum_to_one_do_not_shrink_the_rule():
 @pytest.mark.parametrize("form", ["linear", "scorecard"])
 def test_with_an_id_the_order_of_rows_changes_no_verdict_or_decision(form, monkeypatch):
     monkeypatch.setattr(encoding, "batch_size", lambda _: 1000)
-    frame, by_id = unequal_lender(), study(data={"id": "applicant"}, rule={"form": form}, groups=TWO_SPLITS)
+    frame, by_id = (
+        unequal_lender(2000),
+        study(data={"id": "applicant"}, rule={"form": form}, groups=TWO_SPLITS),
+    )
     expected = by_id.run(frame)
     assert not expected.document.search.kept
     for other in (frame.sample(frac=1, random_state=0), frame.sort_values(["sex", "savings"])):

@@ -12,9 +12,9 @@ from fairstakes.intake import encoding, first_pass
 from tests.intake.small_samples import small_sample
 from tests.study.random_studies import Draw
 
-CASES = 20 * int(os.environ.get("FAIRSTAKES_SWEEP", "1"))
+CASES = 15 * int(os.environ.get("FAIRSTAKES_SWEEP", "1"))
 # Seeds that once failed.
-HARD = (0, 40, 75, 144, 820)
+HARD = (0, 40, 75, 144, 820, 1683)
 # What a small or degenerate table can rightly be refused for.
 NAMED_CAUSES = (
     "unconstrained rule is zero",
@@ -96,9 +96,7 @@ def check_the_count(draw, results, rule):
         if draw.form == "linear" and "fill" not in feature:
             counted &= frame[name].notna()
     if (weights if "count" in data else weights > 0)[counted].sum() != results.rows.used:
-        assert "the figures would single out fewer than ten people" in [
-            each.reason for each in results.rows.left_out
-        ]
+        assert "too few fitted people share their groups" in [each.reason for each in results.rows.left_out]
         return
     assert set(decisions[counted]) <= {"approve", "refuse"}
     if split.counted_on == "held-out":

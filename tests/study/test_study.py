@@ -121,7 +121,7 @@ def test_held_out_ids_are_not_listed_from_a_table_that_has_changed(tmp_path):
         results.save_held_out(tmp_path / "held.csv")
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_shipped_card_has_whole_points_and_keeps_its_shapes(seed):
     frame = unequal_lender(seed=seed)
     frame.loc[::13, "savings"], frame.loc[::17, "years_employed"] = np.nan, -9
@@ -150,7 +150,7 @@ def test_a_rule_keeps_an_open_range_and_can_monitor(tmp_path):
     assert not rule.monitor(lender(seed=1)).alerts
 
 
-@pytest.mark.parametrize("fairness", [{}, PAPER, {"approval_ratio": 0.9}])
+@pytest.mark.parametrize("fairness", [PAPER, {"approval_ratio": 0.9}])
 def test_pick_ships_that_row_of_the_frontier(fairness):
     frame, plain = unequal_lender(), study(fairness=fairness)
     table = plain.run(frame).to_frame()

@@ -23,7 +23,7 @@ from fairstakes.intake.fields import Layout
 from fairstakes.intake.first_pass import Progress, read_once
 from fairstakes.intake.membership import Cell, GroupNames, split_name
 from fairstakes.intake.tally import Tally
-from fairstakes.intake.usability import check_ids, check_not_counts, check_usable
+from fairstakes.intake.usability import check_ids, check_not_counts, check_someone_is_valued, check_usable
 from fairstakes.intake.withholding import (
     SINGLED_OUT,
     check_compared,
@@ -91,6 +91,7 @@ def take_census(
     check_usable(settings, tally, ", ".join(part.name for part in table.parts[:3]))
     # In the order of their keys, so that nothing taken from a sample depends on the order of the table.
     samples = [rows[np.lexsort((rows.shares, rows.keys))] for rows in map(Sample.rows, count.samples)]
+    check_someone_is_valued(samples[0])
     if settings.data.id:
         check_ids(settings.data.id, tally, samples[0])
     if settings.data.weight and count.samples[0].whole and not settings.data.count:

@@ -18,8 +18,9 @@ def as_people(batches: Iterable[Batch], part: str, size: int) -> Iterator[Batch]
         counts = batch.columns["data.count"]
         usable = (counts >= 0) & (counts == np.floor(counts))
         if (bad := np.flatnonzero(~usable & batch.kept)).size:
+            found = "blank" if np.isnan(counts[bad[0]]) else f"{counts[bad[0]]:g}"
             raise DataError(
-                f"{part}, data row {batch.first_row + bad[0] + 1}: data.count is {counts[bad[0]]:g}, but must be a "
+                f"{part}, data row {batch.first_row + bad[0] + 1}: data.count is {found}, but must be a "
                 "whole number of people. For a sampling weight, use data.weight."
             )
         ends = np.cumsum(np.where(usable, counts, 0))

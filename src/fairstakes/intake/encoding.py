@@ -48,7 +48,7 @@ def encode(layout: Layout, part_index: int, part_name: str, batch: Batch) -> Enc
     values = values_of(layout, batch, outcome)
     weights = batch.columns.get("data.weight", np.ones(batch.size))
     used = rows_to_use(settings, batch, values, memberships, outcome, tally)
-    check_values(settings, batch, values, used, part_name)
+    check_values(settings, batch, values, outcome, used, part_name)
     _count_values(layout, batch, values, used, tally)
 
     keys, matrix = _keys(settings.data.seed, part_index, batch, tally), np.stack(list(values.values()))

@@ -7,6 +7,7 @@ import numpy as np
 from fairstakes.arrays import Bools, Floats
 from fairstakes.assess.lineup import PROFIT, WORTH
 from fairstakes.errors import DataError
+from fairstakes.intake.fields import INPUT
 from fairstakes.intake.membership import Membership
 from fairstakes.intake.tally import Tally
 from fairstakes.rule.model import TODAY
@@ -38,7 +39,9 @@ def rows_to_use(
     return used
 
 
-def check_values(settings: Settings, batch: Batch, values: dict[str, Floats], used: Bools, part: str) -> None:
+def check_values(
+    settings: Settings, batch: Batch, values: dict[str, Floats], outcome: Floats, used: Bools, part: str
+) -> None:
     def refuse(rows: Bools, column: Floats, name: str, cause: str) -> None:
         if rows.any():
             row = int(rows.argmax())
@@ -49,11 +52,15 @@ def check_values(settings: Settings, batch: Batch, values: dict[str, Floats], us
     if (weights := batch.columns.get("data.weight")) is not None:
         cause = "but a weight counts people. Correct it, or use data.where"
         refuse((weights < 0) & batch.kept, weights, "data.weight", cause)
-    for name, feature in settings.features.items():
-        if not feature.categories:
-            clipped = values[name].clip(feature.clip[0], feature.clip[1]) if feature.clip else values[name]
-            cause = "which is too large to compute with. Correct it, or clip it"
-            refuse((np.abs(clipped) > _LARGEST) & used, clipped, name, cause)
+        refuse((weights < 1 / _LARGEST) & used, weights, "data.weight", "which is too small to compute with")
+        values = values | {"data.weight": weights}
+    # An input is only compared with its limits, so it may be any size.
+    computed = {name: column for name, column in values.items() if not name.startswith(INPUT)}
+    for name, column in (computed | {"outcome.value": outcome}).items():
+        if (feature := settings.features.get(name)) and feature.clip:
+            column = column.clip(feature.clip[0], feature.clip[1])
+        cause = "which is too large to compute with. Correct it" + ", or clip it" * bool(feature)
+        refuse((np.abs(column) > _LARGEST) & used, column, name, cause)
     if WORTH in values:
         refuse((values[WORTH] < 0) & used, values[WORTH], WORTH, "but no one's weight may be negative")
 

@@ -15,6 +15,10 @@ from fairstakes.table.opening import Table, open_table
 from fairstakes.table.request import Field, Source
 
 INCOME, LOAN = "welfare.income", "welfare.loan"
+# What begins the name of a column that the rows hold only because an expression reads it.
+INPUT = "(input) "
+# The rows hold these beside the features, so no feature may have one's name.
+CARRIED = (TODAY, DECISION, PROFIT, INCOME, LOAN, WORTH)
 
 
 def open_study_table(settings: Settings, frame: Any, folder: Path) -> Table:
@@ -96,7 +100,7 @@ class Layout:
             feature = settings.features.get(name)
             value = (feature.value or name) if feature else today and today.value
             for read in table.inputs.get(field_key(name), ()):
-                known = inputs.get(read, NumericInput(f"input {read}", (), None))
+                known = inputs.get(read, NumericInput(INPUT + read, (), None))
                 special = tuple(dict.fromkeys([*known.special, *(feature.special if feature else ())]))
                 if read == value:
                     inputs[read] = NumericInput(name, special, feature.range if feature else None)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from fairstakes.assess.lineup import WORTH
 from fairstakes.errors import DataError, InputError
 from fairstakes.estimate.rows import Rows
 from fairstakes.intake.tally import Tally
@@ -67,6 +68,13 @@ def check_ids(value: str, tally: Tally, sample: Rows) -> None:
                 f"data.id: {text!r} is the id of {rows:,} rows, so it is a placeholder and not a person. Give those "
                 f"rows no id, as in id = \"nullif({value}, '{quoted}')\", or leave them out with data.where."
             )
+
+
+def check_someone_is_valued(sample: Rows) -> None:
+    if WORTH in sample.named and not sample.named[WORTH].any():
+        raise DataError(
+            "welfare: an approval is worth nothing to anyone. Check the weights, and any income and loan."
+        )
 
 
 def check_not_counts(value: str, sample: Rows, features: int) -> None:

@@ -16,7 +16,7 @@ from fairstakes.schema import SMALLEST_CELL, too_few
 from fairstakes.settings import Feature, names_and_labels
 from fairstakes.table.labels import fold
 
-SINGLED_OUT = "the figures would single out fewer than ten people"
+SINGLED_OUT = "too few fitted people share their groups"
 
 
 def singled_out(grouping: Grouping, people: Floats) -> Bools:

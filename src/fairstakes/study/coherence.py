@@ -4,9 +4,9 @@ from fairstakes.assess.assumptions import check_causes
 from fairstakes.choose.targets import Request
 from fairstakes.errors import InputError
 from fairstakes.estimate.limits import MOST_SPLITS, check_size, check_terms
+from fairstakes.intake.fields import CARRIED, INPUT
 from fairstakes.intake.membership import split_name
 from fairstakes.intake.setting_up import check_points, learning_of
-from fairstakes.rule.model import TODAY
 from fairstakes.settings import Settings
 
 
@@ -30,6 +30,7 @@ def coherent_request(settings: Settings) -> Request:
     names = [split_name(groups) for groups in splits]
     binary = bool(settings.outcome and settings.outcome.favourable)
     has_rate = settings.decision.approval_rate or (today and (today.decision or today.cut_off is not None))
+    taken = next((name for name in settings.features if name in CARRIED or name.startswith(INPUT)), None)
     problems = {
         f"groups: there are {len(splits)} splits, past the limit of {MOST_SPLITS}.": len(splits)
         > MOST_SPLITS,
@@ -51,7 +52,7 @@ def coherent_request(settings: Settings) -> Request:
         and not binary,
         "decision.approval_rate is required when the outcome is a number. Add it, or list the outcome's good labels "
         "in outcome.favourable.": bool(settings.outcome) and not binary and not has_rate,
-        f"features: the name {TODAY!r} is taken. Rename that feature.": TODAY in settings.features,
+        f"features: the name {taken!r} is taken. Rename that feature.": taken is not None,
     }
     if problem := next((message for message, found in problems.items() if found), None):
         raise InputError(problem)
