@@ -18,7 +18,8 @@ from fairstakes.choose.space import Space
 from fairstakes.choose.tracing import Traced, Tracer
 from fairstakes.estimate.population import Population
 
-_POINTS = 4
+# It is measured at this many steps along the path, and is taken to grow evenly between them.
+_POINTS = 3
 # With this many people in every protected group for each coefficient, optimism is far inside the limits.
 _AMPLE_PEOPLE = 300
 

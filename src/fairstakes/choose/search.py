@@ -22,8 +22,10 @@ from fairstakes.choose.tracing import Traced, Tracer
 from fairstakes.estimate.regression import Regression
 from fairstakes.rule.model import Rule
 
-# The path has about this many rules within the budget, and runs on to this multiple of it.
-_WITHIN_BUDGET, _PAST_BUDGET = 10, 2.5
+# The path has about this many rules up to the target, and half as many where each is slow to find.
+_STEPS, _MANY_TERMS = 10, 300
+# For the report's slider, it runs on to this multiple of the budget.
+_PAST_BUDGET = 2.5
 
 
 @dataclass(frozen=True)
@@ -48,10 +50,11 @@ class Search:
     def trace(self, protect: Sequence[str], *, roughly: bool = False) -> list[Traced]:
         """`roughly` takes a few long steps, and stops at the budget."""
         tracer = self._tracer(self.space, self.shipper.fitted, protect, self.offsets)
+        steps = 3 if roughly else _STEPS if len(tracer.descent.start) <= _MANY_TERMS else _STEPS // 2
         if (budget := self.judge.request.target.budget) is None:
-            path = tracer.reaching(*aims_of(self.judge, self.reference), steps=2 if roughly else 10)
+            path = tracer.reaching(*aims_of(self.judge, self.reference), steps)
         else:
-            spending = tracer.spending(self._turn_of(budget) / (3 if roughly else _WITHIN_BUDGET))
+            spending = tracer.spending(self._turn_of(budget) / steps)
             path = self._until_past(spending, budget * (1 if roughly else _PAST_BUDGET))
         distinct: list[Traced] = []
         for traced in path:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import chain
 from typing import Protocol, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -23,6 +24,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _THREADS = min(4, os.cpu_count() or 1)
+_WIDE = 200
 _SPOOL_BYTES_IN_MEMORY = 32 * 2**20
 _libraries = cache(ThreadpoolController)
 
@@ -38,7 +40,11 @@ class Local:
     batches: Iterable[Rows]
 
     def total(self, kernel: Kernel) -> Summary:
-        return added(in_threads(kernel, self.batches))
+        batches = iter(self.batches)
+        first = next(batches)
+        # A wide batch keeps BLAS's own threads busy, and its sums are too large to hold several of.
+        each = map if len(first.values) > _WIDE else in_threads
+        return added(each(kernel, chain([first], batches)))
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ from contextlib import ExitStack, closing
 from functools import partial
 from typing import Any
 
+import pyarrow as pa
+
 from fairstakes.errors import InputError
 from fairstakes.estimate.cluster import Cluster, on_cluster
 from fairstakes.estimate.limits import check_size
@@ -72,6 +74,8 @@ def read_once(
             spools[0].append(encoded.fitted)
             spools[1].append(encoded.held_out)
             progress(f"Reading {part.name}: {count.tally.read:,} rows")
+    # Arrow would otherwise keep the memory that it parsed in, for the rest of the run.
+    pa.default_memory_pool().release_unused()
     return count, [Local(spool) for spool in spools]
 
 

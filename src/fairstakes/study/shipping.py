@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fairstakes.arrays import Floats
 from fairstakes.assess.assessment import Assessment
 from fairstakes.findings.analysis import Analysis
 from fairstakes.findings.premises import public_settings
@@ -116,7 +117,7 @@ class Shipping:
         }
         values = self.analysis.assessor.population.sample.named[name]
         if not isinstance(term, Categorical):
-            update["flag"] = set(np.unique(values[~np.isnan(values)])) == {0, 1}
+            update["flag"] = _is_flag(values)
         else:
             update["blank_share"] = round(float(np.isnan(values).mean()), 3)
             listed, common = set(map(fold, term.labels)), set(census.common_labels(name))
@@ -192,3 +193,8 @@ def _form_of(rule: Rule) -> Form:
     if TODAY in rule.features:
         return "adjusted"
     return "scorecard" if any(isinstance(term, Binned) for term in rule.features.values()) else "linear"
+
+
+def _is_flag(values: Floats) -> bool:
+    zeros, ones = values == 0, values == 1
+    return bool(zeros.any() and ones.any() and (zeros | ones | np.isnan(values)).all())
