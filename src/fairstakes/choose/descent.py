@@ -43,7 +43,8 @@ class Descent:
             - np.outer(fitted.hessian[1:, 0], fitted.hessian[0, 1:]) / fitted.hessian[0, 0]
         )
         hessian += 1e-7 * np.diag(hessian).mean() * np.eye(len(hessian))
-        self.hessian = hessian / (self.start @ hessian @ self.start)
+        # On half of a tiny table, the shapes can hold every coefficient at 0.
+        self.hessian = hessian / (self.start @ hessian @ self.start or 1.0)
         self.signs, self._sign_rows = space.basis.signs[1:], np.empty((0, len(self.start)))
         if keep_signs:
             self.signs, self._sign_rows = _signs_of(space, self.start)
