@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 CODE = -7
+SIZES, ODD_SIZES = (80, 300, 300, 1000, 1000), (3, 25, 30, 40, 60, 4000)
 
 
 class Draw:
@@ -11,7 +12,7 @@ class Draw:
 
     def __init__(self, seed):
         self.generator = np.random.default_rng(seed)
-        self.frame = self._table()
+        self.frame = self._table(ODD_SIZES if seed % 10 == 7 else SIZES)
         self.names = list(self.frame.filter(regex="^x"))
         self.audit = self(False, False, False, False, True)
         self.paper = self(False, False, False, True)
@@ -24,9 +25,9 @@ class Draw:
     def rarely(self, *options):
         return self({}, {}, {}, self(*options))
 
-    def _table(self):
+    def _table(self, sizes):
         generator, pick = self.generator, self
-        rows, size, count = pick(80, 300, 300, 1000, 1000), pick(1, 2, 3, 3, 6), pick(2, 2, 2, 3, 5)
+        rows, size, count = pick(*sizes), pick(1, 2, 3, 3, 6), pick(2, 2, 2, 3, 5)
         groups = generator.choice(count, rows, p=generator.dirichlet(np.full(count, pick(3, 50))))
         features = generator.normal(size=(size, rows)) * generator.uniform(0.3, 2, (size, count))[:, groups]
         features += pick(0, 0.7, 2) * generator.normal(size=(size, count))[:, groups]

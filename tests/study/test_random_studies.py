@@ -14,7 +14,7 @@ from tests.study.random_studies import Draw
 
 CASES = 15 * int(os.environ.get("FAIRSTAKES_SWEEP", "1"))
 # Seeds that once failed.
-HARD = (0, 40, 75, 144, 820, 1683)
+HARD = (0, 40, 75, 144, 820, 1683, 3467)
 # What a small or degenerate table can rightly be refused for.
 NAMED_CAUSES = (
     "unconstrained rule is zero",
@@ -31,6 +31,7 @@ NAMED_CAUSES = (
     "cycles among tied constraints",
     "most of the weight",
     "Too few people have the",
+    "outcome.favourable: no row",
     "few distinct values",
     "fitted row has a favourable outcome",
     "blank or a code in every fitted row",
