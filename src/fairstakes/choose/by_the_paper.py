@@ -15,7 +15,7 @@ from fairstakes.choose.picking import select
 from fairstakes.choose.targets import Request
 from fairstakes.effort.game import Game
 from fairstakes.estimate.basis import Basis
-from fairstakes.estimate.moments import Moments
+from fairstakes.estimate.moments import Moments, feature_moments
 from fairstakes.estimate.regression import Regression, fit_outcome
 from fairstakes.estimate.variables import Variable
 
@@ -73,7 +73,7 @@ def _plain_fit(assessor: Assessor, variables: Sequence[Variable]) -> tuple[Asses
     basis = Basis.linear(variables, assessor.population.sample)
     fitted = fit_outcome(assessor.population, basis, signed=False)
     assessor = replace(assessor, basis=basis).directed_by(fitted.coefficients[1:])
-    return assessor, fitted, assessor.assess([Entry(fitted.coefficients, 0.0)])[0].moments
+    return assessor, fitted, feature_moments(assessor.population, assessor.coordinates)
 
 
 def _game(assessor: Assessor, fitted: Regression, moments: Moments, groups: Sequence[int]) -> Game:

@@ -6,13 +6,15 @@ sums can also be resampled at a cost that does not grow with the rows.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 
 from fairstakes.arrays import Bools, Floats, Ints, reciprocal
-from fairstakes.estimate.population import Grouping
+from fairstakes.estimate.coordinates import Coordinates
+from fairstakes.estimate.passes import Summary
+from fairstakes.estimate.population import Grouping, Population
 from fairstakes.estimate.rows import Rows
 
 # The coordinates have variances near 1, so a smaller one is rounding.
@@ -32,7 +34,7 @@ class Segments:
 
     @classmethod
     def of(cls, rows: Rows, grouping: Grouping, blocks: int) -> Self:
-        places = rows.cells * blocks + rows.blocks(blocks)
+        places = rows.cells * blocks + rows.blocks(blocks) if blocks > 1 else rows.cells
         counts = np.bincount(places)
         # NumPy sorts one- and two-byte integers in linear time.
         order = np.argsort(places.astype(np.min_scalar_type(len(counts))), kind="stable")
@@ -115,6 +117,19 @@ class Moments:
         """Each score's least-squares slopes on x over everyone, (x, scores). Copies of a feature share theirs."""
         inverse = np.linalg.pinv(self.correlation, rcond=1e-11, hermitian=True)
         return np.asarray(inverse @ self.covariance_with_scores, dtype=np.float64)
+
+
+def feature_moments(population: Population, coordinates: Coordinates) -> Moments:
+    """The moments of the coordinates alone."""
+    (sums,) = population.batches.total(partial(_feature_sums, coordinates, population.grouping))
+    return Moments.of(sums[0], population.grouping, coordinates.is_whitened)
+
+
+def _feature_sums(coordinates: Coordinates, grouping: Grouping, rows: Rows) -> Summary:
+    segments = Segments.of(rows, grouping, 1)
+    features = coordinates.with_ones(segments.rows)
+    features *= np.sqrt(segments.rows.weights)
+    return (segments.products(features, features),)
 
 
 def _outer(left: Floats, right: Floats) -> Floats:

@@ -128,14 +128,19 @@ class Columns:
 
     def with_ones(self, rows: Rows) -> Floats:
         """A row of ones above the standardised columns, (1 + columns, rows)."""
-        matrix = np.ones((1 + len(self), len(rows)))
+        matrix = np.empty((1 + len(self), len(rows)))
+        matrix[0] = 1
         owner, cells = None, np.empty(0, dtype=np.intp)
         for out, column, mean, inverse in zip(
             matrix[1:], self.columns, self.mean, reciprocal(self.scale), strict=True
         ):
             term, values = column.term, rows.named[column.owner]
             if isinstance(term, Linear) and not column.cells:
-                np.subtract(term.deviations(values), mean, out=out)
+                # Most numbers have no blank, code or clip, and then one subtraction does it all.
+                plain = term.blank is None and not (term.special or term.clip)
+                np.subtract(
+                    *((values, term.centre + mean) if plain else (term.deviations(values), mean)), out=out
+                )
                 out *= inverse
                 continue
             if owner != column.owner:
