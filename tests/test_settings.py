@@ -29,7 +29,7 @@ from tests.study.lenders import PAPER, TWO_SPLITS, study
         ({"data": {"holdout": 25}}, "data.holdout: should be less than 1"),
         ({"scorecard": {"points": {"height": 1}}}, "scorecard.points: 'height' is not a feature"),
         ({"groups": [{"by": "sex"}, {"bye": "race"}]}, "groups.bye: unknown key. Write by"),
-        ({"groups": [{"by": "sex"}, {"by": "sex"}]}, "two splits are the same"),
+        ({"groups": [{"by": "sex"}, {"by": "sex"}]}, "two splits have one name"),
         ({"groups": [{"by": f"x{at}"} for at in range(9)]}, "9 splits, past the limit of 8"),
         ({"groups": [{"by": "sex", "shrinkage": 1}, {"by": "race", "components": 2}]}, "learn in one way"),
         ({"groups": TWO_SPLITS, "fairness": PAPER}, "has one split"),

@@ -63,6 +63,7 @@ class Outcome(Section):
 class Groups(Section):
     by: Annotated[OneOrMore[str], Field(min_length=1)] | None = None
     probabilities: Annotated[dict[str, str], Field(min_length=2)] | None = None
+    label: str | None = None
     unknown: OneOrMore[Text] = []
     reference: OneOrMore[Text] | None = None
     shrinkage: Positive | None = None

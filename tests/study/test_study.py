@@ -170,3 +170,12 @@ def test_a_picked_rule_keeps_the_warning_that_the_gap_is_chance():
     assert picked.chosen.gap < picked.unconstrained.gap
     assert "chance" in codes(picked)
     assert not picked.chosen.target_met
+
+
+def test_a_comparison_names_its_groups_and_a_label_its_split():
+    splits = [{"by": ["age >= 50"], "reference": "true"}, {"by": ["upper(sex)"], "label": "sex"}]
+    older, by_sex = (
+        study(groups=splits, features={"savings": {"cost": {"false": 2}}}).run(lender()).document.splits
+    )
+    assert [group.name for group in older.groups] == ["not age >= 50", "age >= 50"]
+    assert (older.reference, by_sex.name) == ("age >= 50", "sex")

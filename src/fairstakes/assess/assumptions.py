@@ -197,7 +197,7 @@ class Response:
     def desirable_efforts(self, second_moments: Floats, with_scores: Floats) -> Floats:
         """The same weighted by desirability, as (..., scores, groups, coordinates)."""
         efforts: Floats = np.moveaxis(self.efforts(second_moments, with_scores), -1, -3)
-        return efforts * self.assumptions.desirability
+        return np.asarray(efforts * self.assumptions.desirability)
 
 
 def _causal_weights(edges: Floats, correlation: Floats) -> Floats:

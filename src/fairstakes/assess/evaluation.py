@@ -30,6 +30,24 @@ class Evaluation:
 
 
 def evaluate(lineup: Lineup, fitted: Population, reported: Population, blocks: int) -> list[Evaluation]:
+    """Performance and decisions, from one pass."""
+    performance, (sums,) = _measured(lineup, fitted, reported, blocks)
+    return [
+        Evaluation(value, Decisions(sums[:, :, 0], sums[:, :, 1 + at], reported.people))
+        for at, value in enumerate(performance)
+    ]
+
+
+def performance_on(lineup: Lineup, fitted: Population) -> list[float]:
+    """Performance alone, where the decisions have been counted already."""
+    return (
+        [np.nan] * len(lineup.entries) if fitted.binary is None else _measured(lineup, fitted, fitted, 0)[0]
+    )
+
+
+def _measured(
+    lineup: Lineup, fitted: Population, reported: Population, blocks: int
+) -> tuple[list[float], Summary]:
     """A numeric outcome is predicted by the line through each score that fits the fitted rows."""
     edges: list[Floats] = []
     lines = np.empty((0, 2))
@@ -40,17 +58,15 @@ def evaluate(lineup: Lineup, fitted: Population, reported: Population, blocks: i
         lines = np.array([calibrate(fitted, scores) for scores in lineup.scores(fitted.sample)]) * link.scale
         lines[:, 0] += link.mean
     kernel = partial(_summarise, lineup, reported.grouping, blocks, edges, lines, reported.mean_outcome)
-    sums, (variation, *errors), *histograms = reported.batches.total(kernel)
+    (variation, *errors), *rest = reported.batches.total(kernel)
+    histograms = rest[: len(edges)]
 
     performance = [np.nan] * len(lineup.entries)
     if histograms and all(outcomes.any() for outcomes in histograms[0]):
         performance = [good @ share_below(bad) / good.sum() for bad, good in histograms]
     elif errors and variation > 0:
         performance = [1 - error / variation for error in errors]
-    return [
-        Evaluation(float(value), Decisions(sums[:, :, 0], sums[:, :, 1 + at], reported.people))
-        for at, value in enumerate(performance)
-    ]
+    return list(map(float, performance)), tuple(rest[len(edges) :])
 
 
 def _edges(scores: Floats) -> Floats:
@@ -71,14 +87,16 @@ def _summarise(
     mean: float,
     rows: Rows,
 ) -> Summary:
-    segments = Segments.of(rows, grouping, blocks)
-    rows = segments.rows
+    """With no blocks, the decisions are not counted."""
+    segments = Segments.of(rows, grouping, blocks) if blocks else None
+    rows = segments.rows if segments else rows
     scores = lineup.scores(rows)
     errors = np.vstack(
         [rows.outcome - mean, rows.outcome - lines[:, :1] - lines[:, 1:] * scores[: len(lines)]]
     )
     histograms = (_histogram(own, between, rows) for own, between in zip(scores, edges, strict=False))
-    return decision_sums(segments, lineup.approved(scores, rows)), errors**2 @ rows.weights, *histograms
+    decisions = [decision_sums(segments, lineup.approved(scores, rows))] if segments else []
+    return errors**2 @ rows.weights, *histograms, *decisions
 
 
 def _histogram(scores: Floats, edges: Floats, rows: Rows) -> Floats:

@@ -63,7 +63,7 @@ def looks_fitted_here(scores: Floats, variables: Sequence[Variable], population:
     )
     additive = design.scores(slopes.astype(float))
     parts = Design.plain(np.stack([np.ones(len(scores)), additive - additive.mean(), scores - additive]))
-    parts.dense[1:] /= scores.std()
+    parts.dense[1:] /= np.ptp(scores) / 6
     link = Link.of(population)
     (_, main, rest), hessian = minimise_loss(
         lambda slopes: link.derivatives(parts, sample, slopes),

@@ -41,19 +41,22 @@ def proxies_and_checks(analysis: Analysis) -> tuple[list[document.Proxy], docume
                 best - performance(scores, rows, binary=binary),
                 proxies.worst_ratio(scores, analysis.approval_rate),
             )
+    alone = [proxies.alone(each) for each in variables]
     table = [
         document.Proxy(
             feature=each.name,
-            tells=list(map(figure, proxies.alone(each))),
+            tells=list(map(figure, tells)),
             adds=figure(adds),
             approval_ratio_without=figure(ratio),
         )
-        for each, (adds, ratio) in zip(variables, without, strict=True)
+        for each, tells, (adds, ratio) in zip(variables, alone, without, strict=True)
     ]
+    # A regression misses what a feature tells by its spread, and the features together know at least that.
+    together = np.fmax.reduce([proxies.together(basis), *alone])
     table.append(
         document.Proxy(
             feature=None,
-            tells=list(map(figure, proxies.together(basis))),
+            tells=list(map(figure, together)),
             adds=None,
             approval_ratio_without=None,
         )

@@ -8,7 +8,7 @@ import numpy as np
 from fairstakes.arrays import Floats, ratio, reciprocal
 from fairstakes.assess.assessment import Assessment
 from fairstakes.assess.decisions import Amount, Decisions, approval_ratio, ratio_at_least, ratio_at_most
-from fairstakes.assess.evaluation import Evaluation, evaluate
+from fairstakes.assess.evaluation import Evaluation, evaluate, performance_on
 from fairstakes.assess.lineup import PROFIT, WORTH
 from fairstakes.assess.performance import welfare_share
 from fairstakes.choose.protections import Harm
@@ -36,13 +36,19 @@ def describe_rules(
     analysis: Analysis, rules: Sequence[Described]
 ) -> tuple[list[document.Rule], list[Evaluation]]:
     assessor, census = analysis.assessor, analysis.census
-    lineup = assessor.lineup(
-        list(dict.fromkeys([analysis.baseline.entry, *(rule.assessment.entry for rule in rules)]))
-    )
-    reported = census.held_out or census.fitted
-    evaluated = dict(
-        zip(lineup.entries, evaluate(lineup, census.fitted, reported, assessor.blocks), strict=True)
-    )
+    assessed = {each.entry: each for each in (analysis.baseline, *(rule.assessment for rule in rules))}
+    lineup = assessor.lineup(list(assessed))
+    if census.held_out:
+        measured = evaluate(lineup, census.fitted, census.held_out, assessor.blocks)
+    else:
+        measured = list(
+            map(
+                Evaluation,
+                performance_on(lineup, census.fitted),
+                (each.decisions for each in assessed.values()),
+            )
+        )
+    evaluated = dict(zip(assessed, measured, strict=True))
     evaluations = [evaluated[rule.assessment.entry] for rule in rules]
     return [_rule(analysis, *each) for each in zip(rules, evaluations, strict=True)], evaluations
 

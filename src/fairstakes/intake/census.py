@@ -102,7 +102,10 @@ def take_census(
     def amounts(held: bool) -> Floats:
         return _amounts(tally, samples[held], cells, most_rows, held=held)
 
-    names = [GroupNames(_keys_of(tally, at), tally.spellings[at]) for at in range(len(settings.splits))]
+    names = [
+        GroupNames(groups, _keys_of(tally, at), tally.spellings[at])
+        for at, groups in enumerate(settings.splits)
+    ]
     cells = sorted({cell for _, cell in tally.amounts}, key=lambda cell: [(not key, key) for key in cell])
     cells, grouping = _grouped(settings, names, cells, amounts(False), amounts(True))
     _leave_out_all_but(cells, tally)

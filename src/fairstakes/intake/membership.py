@@ -1,5 +1,6 @@
 """Which group each row of a batch is in, from labels or from probabilities, and what groups are called."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ UNKNOWN: GroupKey = ()
 Cell = tuple[GroupKey, ...]
 # Published probabilities are rounded, so their sum may miss 1 by this much.
 _ROUNDED = 0.02
+_COMPARISON = re.compile(r"\w{1,30} *[<>=!]{1,2} *[\w.'-]{1,20}")
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Membership:
 
 
 def split_name(groups: Groups) -> str:
-    return " × ".join(groups.by or ["probable group"])
+    return groups.label or " × ".join(" ".join(value.split()) for value in groups.by or ["probable group"])
 
 
 def group_fields(groups: Groups, split: int) -> dict[str, Field]:
@@ -116,9 +118,16 @@ def _from_probabilities(keys: list[GroupKey], given: Floats, batch: Batch, part:
 class GroupNames:
     """The name that each group goes by, and the groups that a label in the study file stands for."""
 
-    def __init__(self, keys: Sequence[GroupKey], spellings: Counter[tuple[int, str]]) -> None:
+    def __init__(self, groups: Groups, keys: Sequence[GroupKey], spellings: Counter[tuple[int, str]]) -> None:
         commonest_last = sorted(spellings, key=lambda spelling: (spellings[spelling], spelling))
         spelt = {(at, fold(label)): label for at, label in commonest_last}
+        for at, value in enumerate(groups.by or ()):
+            # "false" would tell a reader nothing, so a short condition names its two groups.
+            if _COMPARISON.fullmatch(value) and {label for column, label in spelt if column == at} <= {
+                "true",
+                "false",
+            }:
+                spelt |= {(at, "true"): value, (at, "false"): f"not {value}"}
         self.by_key = {
             key: " × ".join(_set_apart(spelt[at, label], len(key)) for at, label in enumerate(key))
             or population.UNKNOWN

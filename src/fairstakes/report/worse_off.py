@@ -38,7 +38,8 @@ def who_is_worse_off(document: Document) -> list[str]:
     """The groups by name, then each gap."""
 
     def named(group: str | None, split: Split) -> str:
-        return f"“{group}”{f' (by {split.name})' * (len(document.splits) > 1)}"
+        unclear = len(document.splits) > 1 and split.name not in (group or "")
+        return f"“{group}”{f' (by {split.name})' * unclear}"
 
     refused = [named(each.before.lowest, each.split) for each in approval_gaps(document)]
     unpushed = [

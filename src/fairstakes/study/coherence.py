@@ -34,7 +34,9 @@ def coherent_request(settings: Settings) -> Request:
     problems = {
         f"groups: there are {len(splits)} splits, past the limit of {MOST_SPLITS}.": len(splits)
         > MOST_SPLITS,
-        "groups: two splits are the same, or both have probabilities. Keep one of them.": len(set(names))
+        "groups: two splits have one name, or both have probabilities. Keep one of them.": len(
+            {groups.probabilities is not None or name for groups, name in zip(splits, names, strict=True)}
+        )
         < len(names),
         f'groups: objective = "{settings.fairness.objective}" solves the paper\'s own problem, which has one split. '
         "Cross the columns in one [groups], or remove the objective.": request.is_the_papers
