@@ -202,3 +202,16 @@ def test_a_card_s_optimism_is_what_the_population_shows(monkeypatch):
         shown.append(gains[0] - gains[1])
     assert np.mean(shown) < -0.02
     assert 0.6 < np.mean(estimates) / np.mean(shown) < 2.5
+
+
+def test_a_miss_in_a_split_that_is_within_chance_is_named_and_not_blamed_on_thin_data():
+    sample = (
+        lender()
+        .sample(6000, 0)
+        .assign(race=np.where(np.random.default_rng(3).random(6000) < 0.02, "few", "most"))
+    )
+    results = lender().study(approval_ratio=0.9).run(sample)
+    (miss,) = results.document.search.misses
+    assert (miss.split, miss.clear, results.chosen.target_met) == ("race", False, False)
+    assert miss.limit < 0.9
+    assert results.document.search.reason == ("thin" if miss.estimate >= 0.9 else "unreachable")

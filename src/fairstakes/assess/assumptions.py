@@ -162,7 +162,7 @@ def _inverse_costs(name: str, feature: Feature, population: Population, cells_ca
                 "crossed group in full."
             )
         costs[chosen] = cost
-    return 1 / np.nan_to_num(costs, nan=1.0)
+    return np.asarray(1 / np.nan_to_num(costs, nan=1.0))
 
 
 @dataclass(frozen=True)
@@ -197,7 +197,7 @@ class Response:
     def desirable_efforts(self, second_moments: Floats, with_scores: Floats) -> Floats:
         """The same weighted by desirability, as (..., scores, groups, coordinates)."""
         efforts: Floats = np.moveaxis(self.efforts(second_moments, with_scores), -1, -3)
-        return np.asarray(efforts * self.assumptions.desirability)
+        return efforts * self.assumptions.desirability
 
 
 def _causal_weights(edges: Floats, correlation: Floats) -> Floats:

@@ -56,7 +56,10 @@ def by_likelihood(
     judge = Judge.of(request, assessor, clear, (shown, baseline, baseline), unconstrained, with_welfare)
     search = Search(judge, shipper, space, reference, progress)
     judge, selection = _searched(search)
-    lifted = list(lifted_one_by_one(search)) if selection.reason in ("blocked", "unreachable") else []
+    stuck = selection.reason == "blocked" or (
+        selection.reason == "unreachable" and judge.shortfall(selection.chosen) > 0
+    )
+    lifted = list(lifted_one_by_one(search)) if stuck else []
 
     stated = {each.name: stated_sign(each.feature) for each in variables}
     signs = np.array([stated[column.owner] * (not column.cells) for column in columns])

@@ -5,9 +5,10 @@ from typing import Self
 
 from fairstakes.arrays import Bools
 from fairstakes.assess.pairs import Clear
-from fairstakes.choose.judge import Candidate, Judge
+from fairstakes.choose.judge import ROUNDING, Candidate, Judge
 from fairstakes.choose.lifting import Lifted
 from fairstakes.choose.picking import Reason, Selection
+from fairstakes.choose.standing import Standing
 from fairstakes.effort.frontier import Frontier
 from fairstakes.errors import InputError
 from fairstakes.estimate.regression import Regression
@@ -72,6 +73,13 @@ class Choice:
     @property
     def target_met(self) -> bool:
         return self.reason != "inaccurate" and self.judge.meets(self.chosen)
+
+    @property
+    def misses(self) -> list[Standing]:
+        """Where the chosen rule falls short of a stated target."""
+        return [
+            each for each in self.judge.standings(self.chosen, every_pair=True) if each.shortfall() > ROUNDING
+        ]
 
     @property
     def kept(self) -> bool:

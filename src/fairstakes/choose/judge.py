@@ -1,6 +1,6 @@
 """Setting each assessed rule against the baseline, the protections and the target."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,13 +8,14 @@ import numpy as np
 
 from fairstakes.arrays import Bools, Floats
 from fairstakes.assess.assessment import Assessment, Assessor, Figures
-from fairstakes.assess.decisions import Amount, ratio_at_least
+from fairstakes.assess.decisions import Amount
 from fairstakes.assess.lineup import WORTH, Entry
 from fairstakes.assess.pairs import Clear
 from fairstakes.assess.performance import welfare_share
 from fairstakes.choose.disparities import Disparity, disparities_to_close
 from fairstakes.choose.losses import Losses
 from fairstakes.choose.protections import Harm, Protection, protected_groups, protections_of
+from fairstakes.choose.standing import Standing, standings
 from fairstakes.choose.targets import Request
 
 # Shares of the baseline's disparity: what is only rounding, and what is not worth a change of rule.
@@ -117,37 +118,18 @@ class Judge:
             return self.affordable(candidate.assessment.entry)
         return self.shortfall(candidate, every_pair=True) <= 0
 
+    def standings(self, candidate: Candidate, *, every_pair: bool) -> Iterator[Standing]:
+        target, pairs = self.request.target, self.assessor.pairs
+        return standings(
+            target, candidate.assessment, pairs, self.clear, self.reference_gaps, every_pair=every_pair
+        )
+
     def shortfall(self, candidate: Candidate, *, every_pair: bool = False, face_value: bool = False) -> float:
         """How far a rule is from a stated target: in approval ratio, or as a share of the reference's gap."""
-        target, assessment, pairs = self.request.target, candidate.assessment, self.assessor.pairs
-        assert assessment.limits
-        shortfalls, among = [-np.inf], 0 if every_pair else 1
-        rates = assessment.decisions.intervals(
-            0.5 if face_value else target.confidence or 0.5,
-            0 if face_value else assessment.entry.optimism.rates,
+        shortfalls = (
+            each.shortfall(face_value=face_value) for each in self.standings(candidate, every_pair=every_pair)
         )
-        steered = {
-            (each.kind, each.split): share
-            for each, share in zip(self.disparities, candidate.shares, strict=True)
-        }
-        gaps = pairs.worst(assessment.gaps, self.clear.headline)
-        for at, split in enumerate(pairs.grouping.splits):
-            if target.limits_the_gap and self.clear.any_gap and (every_pair or ("incentives", at) in steered):
-                kept = steered.get(("incentives", at), 1.0) ** (1 if pairs.one_sided else pairs.degree)
-                if target.reduce_by is not None:
-                    shortfalls.append(
-                        target.reduce_by
-                        - (1 - kept if face_value else assessment.limits.reduction[among, at])
-                    )
-                elif target.tolerance is not None:
-                    gap = gaps[at] if face_value else assessment.limits.high[among, at]
-                    shortfalls.append((gap - target.tolerance) / max(self.reference_gaps[at], 1e-300))
-            if target.approval_ratio is not None and (every_pair or ("approvals", at) in steered):
-                shortfalls.append(
-                    target.approval_ratio
-                    - ratio_at_least(rates, split, None if every_pair else self.clear.approvals)
-                )
-        return float(np.nan_to_num(shortfalls, nan=np.inf, posinf=np.inf, neginf=-np.inf).max()) - ROUNDING
+        return max(shortfalls, default=-np.inf) - ROUNDING
 
     def _figures(self, assessment: Assessment) -> Figures:
         sample = self.assessor.population.sample

@@ -99,7 +99,7 @@ def _least_loss(judge: Judge, path: Path, candidates: list[Candidate]) -> tuple[
         nearest = shortfalls if np.isfinite(shortfalls.min()) else np.maximum(at_face_value, 0)
         # The last sliver of a target that is out of reach would cost the most.
         chosen = allowed[int(np.argmax(nearest <= nearest.min() + SLIGHT / 4 * (nearest.min() > 0)))]
-        return chosen, "thin" if at_face_value.min() <= 0 else "unreachable"
+        return chosen, _why_missed(judge, allowed)
 
     chosen = allowed[int(np.argmax(shortfalls <= 0))]
     position = candidates.index(chosen)
@@ -111,7 +111,12 @@ def _least_loss(judge: Judge, path: Path, candidates: list[Candidate]) -> tuple[
                 bad = candidate.place
                 break
             chosen = candidate if judge.allowed(candidate) else chosen
-    return chosen, "met" if judge.meets(chosen) else "thin"
+    return chosen, "met" if judge.meets(chosen) else _why_missed(judge, [chosen])
+
+
+def _why_missed(judge: Judge, candidates: list[Candidate]) -> Reason:
+    reached = any(judge.shortfall(each, every_pair=True, face_value=True) <= 0 for each in candidates)
+    return "thin" if reached else "unreachable"
 
 
 def _rounds(judge: Judge) -> tuple[int, ...]:

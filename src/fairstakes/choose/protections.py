@@ -81,7 +81,7 @@ class Approvals(Protection):
         rates = baseline.rates[self.groups]
         variances = rates * (1 - rates) / self.people
         errors = np.sqrt(np.abs(variances[:, None] + self._floors(baseline) ** 2 * variances))
-        return (errors * self.behind).ravel() / self._unit(baseline)
+        return np.asarray((errors * self.behind).ravel() / self._unit(baseline))
 
     def by_row(self, figures: Figures) -> Floats:
         rates = figures.rates[self.groups]

@@ -91,7 +91,8 @@ class BinaryLinearClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         """Features, labels and weights as arrays, whose rows match the groups'. Sets `classes_`."""
         # A fit that fails must not leave the last fit's rule beside this one's labels.
         for name in ("coef_", "intercept_"):
-            vars(self).pop(name, None)
+            if hasattr(self, name):
+                delattr(self, name)
         if (
             sensitive_features is None
             and sample_weight is not None

@@ -101,6 +101,7 @@ def _on_the_frontier(choice: Choice) -> list[Described]:
 
 
 def _search(choice: Choice) -> document.Search:
+    splits = choice.judge.assessor.population.grouping.splits
     return document.Search(
         reason=choice.reason,
         kept=choice.kept,
@@ -115,6 +116,16 @@ def _search(choice: Choice) -> document.Search:
                 approval_ratio=figure(each.approval_ratio),
             )
             for each in choice.lifted
+        ],
+        misses=[
+            document.Miss(
+                target=each.target,
+                split=splits[each.split].name,
+                clear=each.clear,
+                estimate=figure(each.estimate),
+                limit=figure(each.limit),
+            )
+            for each in choice.misses
         ],
     )
 

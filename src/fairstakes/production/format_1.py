@@ -56,7 +56,9 @@ class _Feature(Section):
                 **shared,
             )
         (slope,), (mean,) = self.points, self.means
-        limits = {"lowest": mean - self.reach, "highest": mean + self.reach} if self.reach and slope else {}
+        limits: dict[str, Any] = (
+            {"lowest": mean - self.reach, "highest": mean + self.reach} if self.reach and slope else {}
+        )
         seen = Input(mean=mean, standard_deviation=self.spread if slope else None, **limits)
         return Linear(slope=slope, centre=mean, clip=self.clip, seen=seen, **shared)
 

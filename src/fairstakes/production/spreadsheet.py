@@ -132,7 +132,7 @@ def _table(records: Iterable[BaseModel], *left_out: str) -> pd.DataFrame:
 
 def _flat(record: BaseModel, *left_out: str) -> dict[str, Any]:
     """One row. A nested record's fields become `outer_inner`, and a list becomes text."""
-    row = {}
+    row: dict[str, Any] = {}
     for name, value in record:
         if isinstance(value, BaseModel):
             row |= {f"{name}_{key}".removesuffix("_value"): cell for key, cell in _flat(value).items()}

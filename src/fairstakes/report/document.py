@@ -276,6 +276,18 @@ class Lifted(_Frozen):
     approval_ratio: float | None
 
 
+class Miss(_Frozen):
+    """A stated target that the chosen rule does not meet in one split, over all of its pairs of groups."""
+
+    target: Literal["approval_ratio", "reduce_by", "tolerance"]
+    split: str
+    # False where the baseline's disparity is within chance, so that the search did not try to close it.
+    clear: bool
+    # In the target's own terms: on the fitted rows, and the worst that it can be at the study's confidence.
+    estimate: float | None
+    limit: float | None
+
+
 class Search(_Frozen):
     """Which alternatives were weighed, and why one was chosen."""
 
@@ -292,6 +304,7 @@ class Search(_Frozen):
     weighed: int
     set_aside: int
     lifted: list[Lifted]
+    misses: list[Miss] = []
 
 
 class Checks(_Frozen):

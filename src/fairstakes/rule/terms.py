@@ -99,7 +99,7 @@ class Linear(BaseTerm):
         return [end if abs(end) < sys.float_info.max else None for end in self.clip or (np.inf, np.inf)]
 
     def clipped(self, values: Floats) -> Floats:
-        return values.clip(*self.clip) if self.clip else values
+        return values.clip(self.clip[0], self.clip[1]) if self.clip else values
 
     def deviations(self, values: Floats) -> Floats:
         """Each clipped value less the centre; 0 for a blank or a code."""

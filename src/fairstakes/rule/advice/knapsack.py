@@ -60,7 +60,9 @@ def _solved(
     if sloped := [feature for menu in menus if not menu.flat for feature in menu.features]:
         rest = need - np.delete(box.intercepts, sloped, axis=0).sum(axis=0)
         moves[sloped] = cheapest_moves(box[sloped], rest, curvature[sloped], centre[sloped])
-    cost = (curvature / 2 * (moves - centre) ** 2).sum(axis=0) - sum(menu.free_cost for menu in menus)[people]
+    cost = (curvature / 2 * (moves - centre) ** 2).sum(axis=0) - np.sum(
+        [menu.free_cost for menu in menus], axis=0
+    )[people]
     return parts, np.where(
         box.gains(moves).sum(axis=0) >= need - (1e-9 if sloped else 1e-13) * np.abs(need), cost, np.inf
     )

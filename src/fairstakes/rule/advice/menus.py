@@ -54,7 +54,9 @@ class Menu:
     def best_at(self, price: Floats) -> Ints:
         """Each feature's best piece. Of two as good, the one that gains more."""
         values, gains = self.at(price)
-        return np.where(values == values.min(axis=1, keepdims=True), gains, -np.inf).argmax(axis=1)
+        return np.asarray(
+            np.where(values == values.min(axis=1, keepdims=True), gains, -np.inf).argmax(axis=1)
+        )
 
     def most(self, is_open: Bools) -> Floats:
         """The most that each feature can gain."""
