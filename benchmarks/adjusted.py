@@ -5,6 +5,8 @@ fitted on a second third, and judged on the last. fairlearn refits the trees on 
 is asked to close half of their difference in approval rates. Ours is asked for the
 approval rate and ratio that it then has on the second third. Notes read as in `fair_rules`.
 
+Each number is first clipped to its middle 99%, since a few extreme rows would otherwise drown the incentive gap.
+
 The timing sets a whole `Study.run` at its defaults against that one fit. The trees that we adjust
 already exist, so their training is not timed.
 """
@@ -32,6 +34,9 @@ TODAY = {"value": "trees"}
 
 
 def rows_for(table: Table) -> Iterator[Row]:
+    numbers = table.features.select_dtypes("number")
+    clipped = numbers.clip(numbers.quantile(0.005), numbers.quantile(0.995), axis=1)
+    table = replace(table, frame=table.frame.assign(**clipped))
     seen, judged = table.fold(0)
     trained, fitted = seen.fold(0, folds=2)
     judged = judged.clipped_to(fitted)

@@ -1,6 +1,7 @@
 """Each tool's rule for Adult, fitted on two thirds of the rows and judged on the rest.
 
 Every rule approves the share that fairlearn's does, and ours is otherwise at its defaults, by sex and race at once.
+Our last row spends about as much AUC as optbinning's card gives up against our unconstrained one.
 fairlearn's is `ExponentiatedGradient` on logistic regression, under demographic parity by sex at its default bound.
 It decides by lottery: its figures are means, it has no AUC, and its chance of approval stands in for a score.
 Incentive gaps come from `Study.audit` on each rule's held-out scores.
@@ -49,8 +50,10 @@ def run() -> Iterator[Row]:
         rules[name] = model(judged), (model(judged) > np.quantile(model(fitted), 1 - rate)) * 1.0
     rules[FAIRLEARN] = lottery(judged), lottery(judged)
     results = fitted.run("scorecard", decision={"approval_rate": rate})
-    for name, rule in (("unconstrained", results.unconstrained), ("default", results.chosen)):
-        rules[f"fairstakes, {name} scorecard"] = judged.decided_by(rule)[["score", "approved"]].to_numpy().T
+    dearer = fitted.run("scorecard", decision={"approval_rate": rate}, fairness={"max_drop": 0.017}).chosen
+    ours = {"unconstrained scorecard": results.unconstrained, "default scorecard": results.chosen}
+    for name, rule in (ours | {"`max_drop = 0.017`": dearer}).items():
+        rules[f"fairstakes, {name}"] = judged.decided_by(rule)[["score", "approved"]].to_numpy().T
     for name, rule in rules.items():
         for measure, value in figures(judged, *rule).items():
             yield Row(name, None if (name, measure) == (FAIRLEARN, "AUC") else value, measure=measure)

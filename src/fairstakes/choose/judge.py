@@ -70,7 +70,9 @@ class Judge:
             anchors=anchors,
             disparities=list(disparities_to_close(request.close, assessor.pairs, clear, reference.figures)),
             protected=protected,
-            protections=list(protections_of(assessor.population, protected, clear)),
+            protections=list(
+                protections_of(assessor.population, protected, clear, at_face_value=not assessor.confidence)
+            ),
             losses=Losses(assessor, [anchors[1], unconstrained], request.target),
             unconstrained=unconstrained,
             reference_gaps=assessor.pairs.worst(reference.gaps, clear.headline),

@@ -159,9 +159,16 @@ def protected_groups(population: Population, pairs: Pairs, clear: Clear) -> Bool
     return protected | clear.approvals.any(axis=0) | clear.approvals.any(axis=1)
 
 
-def protections_of(population: Population, protected: Bools, clear: Clear) -> Iterator[Protection]:
+def protections_of(
+    population: Population, protected: Bools, clear: Clear, *, at_face_value: bool
+) -> Iterator[Protection]:
+    # At face value nothing is sampled: there is no noise, and a row of weight 3 is three people.
+    drawn = np.full(len(protected), np.inf) if at_face_value else population.people
+    people = np.maximum(
+        population.people, population.grouping.by_group(population.cell_weights) * at_face_value
+    )
     for at, split in enumerate(population.grouping.splits):
         if len(groups := np.array(split.compared)[protected[split.compared]]):
-            yield Approvals(at, groups, clear.approvals[np.ix_(groups, groups)], population.people[groups])
+            yield Approvals(at, groups, clear.approvals[np.ix_(groups, groups)], drawn[groups])
             yield Effort(at, groups)
-            yield Distance(at, groups, population.people[groups])
+            yield Distance(at, groups, people[groups])
