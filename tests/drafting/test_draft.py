@@ -265,6 +265,11 @@ def test_a_mistake_is_named(tmp_path, options, message):
         drafted(tmp_path, export(200), **options)
 
 
+def test_a_file_with_no_rows_is_not_blamed_on_the_condition(tmp_path):
+    with pytest.raises(InputError, match="a header but no rows"):
+        drafted(tmp_path, export(200)[:0], where="income > 0")
+
+
 def test_adult(tmp_path, real_data):
     options = {"outcome": "income", "favourable": [">50K"], "columns": ADULT.split()}
     draft = drafted(tmp_path, real_data / "adult.test", **options)

@@ -25,6 +25,17 @@ def test_a_stored_rule_gives_its_stored_decisions(folder):
     assert found.decision.tolist() == expected.decision.tolist()
 
 
+@pytest.mark.parametrize("name", ["format-2-linear", "format-2-scorecard"])
+def test_a_rule_whose_keys_a_database_has_sorted_is_the_same_rule(name, tmp_path):
+    saved, rows = STORED / name / "rule.json", STORED / name / "simulated.csv"
+    (tmp_path / "rule.json").write_text(json.dumps(json.loads(saved.read_bytes()), sort_keys=True))
+    rules = fs.load_rule(saved), fs.load_rule(tmp_path / "rule.json")
+    pd.testing.assert_frame_equal(*(rule.score(rows).drop(columns="reasons") for rule in rules))
+    pd.testing.assert_series_equal(*(rule.advise(rows).groupby("id").cost.sum() for rule in rules))
+    checks = (rule.monitor(rows).to_frame().set_index(["check", "subject"]).sort_index() for rule in rules)
+    pd.testing.assert_frame_equal(*checks)
+
+
 def test_a_format_1_rule_names_the_same_features_as_reasons():
     folder = STORED / "format-1"
     found = fs.load_rule(folder / "rule.json").score(folder / "simulated.csv").reasons.dropna()

@@ -69,8 +69,9 @@ class Preview:
         keys = {key: shared.get(name_key(field.value), key) for key, field in asked.items()}
         fields = {name: Field(name, "text", name) for name in names}
         fields |= {key: field for key, field in self._texts.items() if keys[key] == key}
-        pool = _Pool(self.size)
+        pool, read = _Pool(self.size), 0
         for first, batch in self._read(source, fields):
+            read += batch.size
             hashes = (id_keys(zlib.crc32(name_key(name).encode()), batch.columns[name]) for name in names)
             rows = pa.table(
                 [*(batch.columns[key] for key in fields), first + np.arange(batch.size)], [*fields, ""]
@@ -79,7 +80,7 @@ class Preview:
         if not pool.seen:
             fix = (
                 "no row that meets --where. Correct it"
-                if where
+                if read
                 else "a header but no rows. Give a file with data"
             )
             raise DataError(f"{parts[0].name} has {fix}.")
