@@ -14,6 +14,7 @@ from fairstakes.production.monitoring import counting
 from fairstakes.production.profile import Profile
 from fairstakes.production.saved import load_rule
 from fairstakes.production.scoring import numbered_batches, open_applicants
+from fairstakes.rule.inputs import Input
 from fairstakes.rule.terms import Linear
 from fairstakes.table.request import Field
 from tests.production.by_hand import applicants, linear, rule_of, scorecard
@@ -177,3 +178,15 @@ def test_the_command_writes_a_page_and_json_and_exits_with_3_on_an_alert(card, t
     assert "&lt;script&gt;x" in page
     assert "<script" not in page
     assert run(applicants(), "--threshold", "max_psi=0", "--threshold", "false_alarms=lots").exit_code == 2
+
+
+def test_a_cell_out_of_range_is_not_called_blank():
+    frame = applicants(2000).assign(chance=np.linspace(0.1, 0.9, 2000))
+    term = Linear(value="ln(chance / (1 - chance))", slope=1, types={"chance": "number"})
+    rule = profiled(rule_of({"odds": term}, inputs={"chance": Input(lowest=0, highest=1)}), frame)
+    in_percent = rule.monitor(frame.assign(chance=100 * frame.chance))
+    assert alerts(in_percent) == {("not scored", None)}
+    assert "chance is outside the range" in in_percent.alerts[0]
+    assert ("blanks", "odds") in alerts(
+        rule.monitor(frame.assign(chance=frame.chance.mask(frame.index < 900)))
+    )

@@ -11,7 +11,7 @@ from fairstakes.production.contents import RuleContents
 from fairstakes.production.deciding import Decided
 from fairstakes.production.profile import Profile, effective_size
 from fairstakes.rule.reading import field_key
-from fairstakes.rule.terms import Categorical
+from fairstakes.rule.terms import Categorical, Term
 from fairstakes.schema import SMALLEST_CELL
 from fairstakes.table.hashing import Keys, id_keys
 from fairstakes.table.labels import fold
@@ -118,7 +118,8 @@ class Totals:
         # The study left out rows with a blank that it could not score, so its distributions lack them.
         complete = np.ones(batch.size, dtype=bool)
         for name, term in rule.features.items():
-            self.blanks[name].add(blank := np.isnan(decided.values[name]), everyone)
+            blank = np.isnan(decided.values[name])
+            self.blanks[name].add(blank & ~self._out_of_range(term, batch), everyone)
             if term.blank is None:
                 complete &= ~blank
         used = everyone[complete]
@@ -133,6 +134,13 @@ class Totals:
                 ]
                 self.unseen[name].add(unseen, everyone)
                 self.unseen_labels[name].add(labels.codes[unseen], everyone[unseen], labels.names)
+
+    def _out_of_range(self, term: Term, batch: Batch) -> Bools:
+        """The rows with such a cell among those that the term reads. Its formula may then give no value."""
+        outside = np.zeros(batch.size, dtype=bool)
+        for column in self._rule.inputs.keys() & batch.inputs.keys() & set(term.types or ()):
+            outside |= self._rule.inputs[column].outside(batch.inputs[column])
+        return outside
 
     def _people_in(self, batch: Batch) -> _People:
         """A row whose weight or count is blank, infinite or negative stands for nobody."""
