@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fairstakes.rule.notices import wordings
-from fairstakes.rule.terms import Binned, Linear
+from fairstakes.rule.terms import Binned, Categorical, Linear
 from tests.production.by_hand import linear, rule_of, scorecard
 from tests.production.test_scoring import people
 
@@ -71,3 +71,12 @@ def test_a_bin_points_towards_the_nearest_better_one():
 def test_a_flag_is_told_as_yes_or_no():
     assert wordings("Owner", Linear(value="x", slope=2, flag=True))[0] == "Owner: no"
     assert wordings("Bankrupt", Binned(value="x", cuts=[0.5], points=[9, 0], flag=True))[1] == "Bankrupt: yes"
+
+
+def test_the_one_unlisted_label_is_named_only_if_no_other_can_be_meant():
+    def other(**known):
+        return wordings("region", Categorical(value="region", labels=["west"], points=[1], **known))[1]
+
+    assert other(known=["south"]) == "region is south"
+    assert other(known=["south", "east"]) == "region is in a category that earns fewer points"
+    assert other(known=["south"], complete=False) == "region is in a category that earns fewer points"

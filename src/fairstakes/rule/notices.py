@@ -30,10 +30,9 @@ def wordings(name: str, term: Term) -> list[str]:
     elif isinstance(term, Binned):
         faults = [by_direction[_way_to_more(term.points, at)] for at in range(len(term.points))]
     else:
-        faults = [
-            *(f" is {category}" for category in term.labels),
-            " is in a category that earns fewer points",
-        ]
+        only_other = term.complete and len(term.known) == 1
+        other = term.known[0] if only_other else "in a category that earns fewer points"
+        faults = [f" is {category}" for category in (*term.labels, other)]
     ordinary = [term.reason or label + fault for fault in faults]
     return [
         *ordinary,
