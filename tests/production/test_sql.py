@@ -146,3 +146,13 @@ def test_what_cannot_be_written_is_refused():
     pattern = Linear(value="regexp_matches(job, '^a')", types={"job": "text"}, slope=1)
     with pytest.raises(fs.InputError, match=r"features\.job.* cannot be written for sqlite"):
         rule_of({"job": pattern}).to_sql("sqlite")
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "sqlite", "postgres"])
+@pytest.mark.parametrize(("yes", "no"), [("Yes", "no"), ("Y", "n"), ("true", "false")])
+def test_labels_of_yes_and_no_are_found_in_a_boolean_column(request, dialect, yes, no):
+    term = Categorical(value="owner", labels=[yes], points=[5], other=-3, known=[no], types={"owner": "text"})
+    frame = pd.DataFrame({"owner": [True, False, True]})
+    found = request.getfixturevalue(f"in_{dialect}")(frame, rule_of({"owner": term}).to_sql(dialect))
+    assert found.score.tolist() == [5, -3, 5]
+    assert found.reasons[1].startswith(f"owner is {no} (")
