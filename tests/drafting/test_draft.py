@@ -151,6 +151,9 @@ def test_todays_score_is_turned_so_that_higher_is_better(tmp_path, today, with_o
     assert list(draft.features) == ["income", "debt"]
     assert ("outcome" in draft.tables, 'form = "adjusted"' in draft.said) == (with_outcome, with_outcome)
     assert ("score better today?" in draft.asked) != with_outcome
+    (cut_off,) = [line for line in draft.text.splitlines() if line.startswith("# cut_off")]
+    assert ("in log-odds" in cut_off) == (today in ("pd", "chance"))
+    assert ("for a chance of 0.25" in cut_off) == (today == "pd")
 
 
 def test_a_small_table_gets_a_simple_rule(tmp_path):

@@ -121,7 +121,7 @@ def today_table(value: str, operand: str, scores: Floats, good: Bools | None) ->
         raise DataError(
             f"--today: {value} is the same in every row that has it. Give the score, as a number."
         )
-    remarks, question = [], None
+    remarks, question, units = [], None, ""
     for code in codes:
         value = operand = f"nullif({operand}, {code:.10g})"
         remarks.append(f"{code:.10g} is taken to mean no score")
@@ -137,6 +137,7 @@ def today_table(value: str, operand: str, scores: Floats, good: Bools | None) ->
         odds = [f"({operand} + 1e-6)", f"(1 - {operand} + 1e-6)"]
         value = f"ln({' / '.join(odds[::-1] if lower else odds)})"
         remarks.append(f"the chance of a {'bad' if lower else 'good'} outcome, as the log-odds of a good one")
+        units = f", in log-odds: for a chance of {0.25 if lower else 0.75}, write ln(0.75 / 0.25) as 1.0986"
     elif lower:
         value = f"-{operand}"
         remarks.append("lower is better, so it is negated")
@@ -147,7 +148,7 @@ def today_table(value: str, operand: str, scores: Floats, good: Bools | None) ->
             value,
             "REVIEW: " * bool(question) + "; ".join(remarks or ["today's score; higher is better"]),
         ),
-        "# cut_off = 0                     # REVIEW: the value above which people are approved today",
+        f"# cut_off = 0                     # REVIEW: the value above which people are approved today{units}",
     ]
     return Section(lines, question)
 
