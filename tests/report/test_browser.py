@@ -22,6 +22,13 @@ THREE_SPLITS = {
 WORRIED = {"checks__protected_traits": ["age"], "checks__constant": ["savings"]}
 
 
+LONG_MISS = MISSED | {"frontier__2__performance": 0.7, "splits__1__incentive_gap_clear": False}
+LONG_MISS["search__misses"] = [
+    {"target": "approval_ratio", "split": split, "clear": bool(at), "estimate": 0.9, "limit": 0.8}
+    for at, split in enumerate(THREE_SPLITS)
+]
+
+
 def rows(table):
     cells = table.locator("tbody tr:has(td)")
     return cells.evaluate_all(
@@ -34,6 +41,7 @@ def rows(table):
     [
         (WORRIED, "A fairer rule meets the target", "0.007 of AUC", "protected trait: “age”. 1 more below"),
         (MISSED, "misses the target", "0.007 of AUC", "no rule that the search found reaches"),
+        (LONG_MISS, "before you use the new scorecard", "0.120 of AUC", "did not try to close it"),
         (BLOCKED, "Keep today’s rule. What blocks", "No decision changes", "The gaps remain"),
         (AUDIT, "approves 60% of “women”", "An audit weighs no other rule", "No check raised one"),
         ({"today": None}, "names no rule in use today", "0.009 of AUC", "No check raised one"),
@@ -51,8 +59,8 @@ def test_the_first_screen_holds_the_whole_verdict(visit, changes, finding, cost,
 
 def test_the_first_screen_says_when_gaps_are_within_chance(visit):
     seen = first_screen(visit(simulated(FEATURES, {"sex": ("women", "men")}, **CHANCE)))
-    assert "no gap between groups stands clear of chance" in seen
-    assert "0.80 could be chance" in seen
+    assert "no gap between groups is larger than chance would give" in seen
+    assert "0.80 within chance" in seen
     assert "meets" not in seen
 
 

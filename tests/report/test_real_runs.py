@@ -83,7 +83,7 @@ def test_a_rule_picked_on_the_slider_ships_exactly_and_keeps_its_warnings(visit,
 
 
 def test_a_cut_in_a_squared_gap_is_told_in_units_of_effort():
-    fairness = {"objective": "accuracy", "discrepancy": "squared_l2"}
+    fairness = {"objective": "accuracy", "discrepancy": "squared_l2", "reduce_by": 0.3}
     document = study(fairness=fairness).run(applicants()).document
 
     def difference(rule):
@@ -99,7 +99,7 @@ def test_a_cut_in_a_squared_gap_is_told_in_units_of_effort():
 def test_the_gain_holds_over_the_costs_that_the_verdict_gives_and_no_further():
     document = study(fairness={"objective": "accuracy"}).run(applicants()).document
     group, lowest, highest = re.search(
-        r"costs “(\w+)” ([\d.]+) to ([\d.]+) times", document.verdict[-1]
+        r"if “(\w+)” find it ([\d.]+) to ([\d.]+) times", document.verdict[-1]
     ).groups()
 
     def gains_at(multiple):

@@ -30,11 +30,14 @@ def test_a_study_that_meets_its_target_gives_the_finding_the_cost_and_the_harm()
     )
     assert "60% of “women” and 75% of “men”: an approval ratio of 0.80" in words["Who is worse off"]
     assert "gives “women” less reason to improve than “men”" in words["Who is worse off"]
-    assert "rises from 0.80 to 0.87, and the incentive gap shrinks by 38%" in words["What we recommend"]
+    assert (
+        "rises from 0.80 to 0.87, and the incentive gap falls from 20.0% to 12.5%"
+        in words["What we recommend"]
+    )
     assert words["What it costs"].startswith("0.007 of AUC.")
-    assert words["Who is harmed"].startswith("No group.")
+    assert words["Who is harmed"].startswith("No group, but individuals change places.")
     assert "200 people are newly approved and 120 newly refused" in words["Who is harmed"]
-    assert "local optimum" in words["How sure it is"]
+    assert "may have missed a better rule" in words["How sure it is"]
     assert list(found(document)) == ["not-exact"]
 
 
@@ -48,7 +51,8 @@ def test_a_missed_target_is_in_the_headline_and_is_the_first_finding():
     document = by_sex(**MISSED)
     assert headline(document).endswith("misses the target.")
     assert document.findings[0].code == "target-missed"
-    assert "ratio of at least 0.95. The nearest has an approval ratio of 0.87" in document.findings[0].text
+    assert "reaches an approval ratio of at least 0.95" in document.findings[0].text
+    assert said(document)["What we recommend"].startswith("Use the new scorecard, but do not claim")
 
 
 def test_a_kept_rule_names_the_protection_whose_lifting_buys_most():
@@ -99,7 +103,7 @@ def test_gaps_within_chance_name_nobody_as_worse_off():
 def test_a_clear_approval_gap_leads_when_the_incentive_gap_is_within_chance():
     document = by_sex(**CHANCE | {"splits__0__approval_gap_clear": True, "search__close": ["incentives"]})
     assert "approves “women” less often" in document.verdict[0]
-    assert said(document)["Who is worse off"].endswith("The incentive gap could be chance.")
+    assert said(document)["Who is worse off"].endswith("The incentive gap is within chance.")
     assert found(document)["chance"].startswith("The approval gap is real")
 
 
@@ -136,8 +140,11 @@ def test_a_held_out_fall_is_told_when_it_is_beyond_sampling_error(ratio, told):
 
 def test_the_verdict_gives_the_costs_and_the_ways_of_learning_over_which_the_gain_holds():
     document = by_sex(sensitivity__0__chosen_gap=0.5)
-    assert "“men” 0.8 to 1.2 times what the study assumes, and under 1 of the 2" in document.verdict[-1]
-    assert "not with “Peers learn with shrinkage 0.125”" in document.verdict[-1]
+    assert (
+        "“men” find it 0.8 to 1.2 times as hard to improve as assumed, and under 1 of the 2"
+        in document.verdict[-1]
+    )
+    assert "not if people learn the rule more exactly" in document.verdict[-1]
     assert "does not cut" in found(document)["fragile"]
 
 

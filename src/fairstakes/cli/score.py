@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from fairstakes.cli.options import Columns, Decimal, Encoding, Files, Json, Missing, Sheet, reading_options
-from fairstakes.cli.terminal import say, working
+from fairstakes.cli.terminal import MISTAKE, say, working
 
 Rule = Annotated[Path, Argument(help="The rule.json that run wrote.", show_default=False)]
 
@@ -40,18 +40,23 @@ def score(
             rule, data, out, progress, advice=advice, allow_blanks=allow_blanks, **reading
         )
     approved, refused, unscored = (counts[decision] for decision in ("approve", "refuse", "not scored"))
+    none_scored = unscored and not approved + refused
     if json:
         from json import dumps
 
         print(dumps({"approved": approved, "refused": refused, "not_scored": unscored, "cautions": cautions}))
-        return
-    say(f"Wrote {out}: {approved:,} approved, {refused:,} refused.")
-    if advice:
-        say(f"Wrote {advice}: the cheapest changes that get each refused applicant approved.")
-    if unscored:
-        say(f"{unscored:,} could not be scored; the problem column says why.", "yellow")
-    for caution in cautions:
+    elif none_scored:
+        say(f"Error: no row could be scored. The problem column of {out} says why.", "red", stderr=True)
+    else:
+        say(f"Wrote {out}: {approved:,} approved, {refused:,} refused.")
+        if advice:
+            say(f"Wrote {advice}: the cheapest changes that get each refused applicant approved.")
+        if unscored:
+            say(f"{unscored:,} could not be scored; the problem column says why.", "yellow")
+    for caution in () if json else cautions:
         say(f"! {caution}", "yellow")
+    if none_scored:
+        raise Exit(MISTAKE)
 
 
 def export(

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from fairstakes.report import layout
     from fairstakes.report.document import Document
 
-_MISTAKE, _INTERRUPTED = 2, 130
+MISTAKE, _INTERRUPTED = 2, 130
 _WIDEST = 110
 _MOST_WORRIES = 3
 
@@ -56,13 +56,22 @@ def show_verdict(document: "Document") -> None:
 
 
 def _show_table(table: "layout.Table") -> None:
-    """Of the table's notes, only those on the rows' names are kept, so that it fits 80 columns."""
+    """Of the table's notes, only those on the rows' names are kept, so that it fits 80 columns.
+
+    A star stands for the note that a gap is within chance.
+    """
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
 
+    from fairstakes.report.summary import STILL_WITHIN_CHANCE, WHAT_CHANCE_IS
+    from fairstakes.report.vocabulary import WITHIN_CHANCE
+
     console = Console()
+
+    def star(cell: "layout.Cell") -> str:
+        return "*" * (not isinstance(cell, str) and cell.note in (WITHIN_CHANCE, STILL_WITHIN_CHANCE))
 
     def text(*cells: "layout.Cell") -> Text:
         words = " ".join(cell if isinstance(cell, str) else cell.text for cell in cells if cell)
@@ -77,7 +86,9 @@ def _show_table(table: "layout.Table") -> None:
     for heading, rows in table.parts:
         for name, *cells in rows:
             note = "" if isinstance(name, str) or not name.note else f"({name.note})"
-            shown.add_row(text(heading, name, note), *map(text, cells))
+            shown.add_row(text(heading, name, note), *(text(star(cell), cell) for cell in cells))
+    if any(star(cell) for _, rows in table.parts for row in rows for cell in row):
+        shown.caption, shown.caption_justify = f"* {WHAT_CHANCE_IS}", "left"
     console.print(shown)
 
 
@@ -100,7 +111,7 @@ def working() -> Iterator[Callable[[str], None]]:
             yield progress
     except FairstakesError as error:
         say(f"Error: {error}", "red", stderr=True)
-        raise typer.Exit(_MISTAKE) from None
+        raise typer.Exit(MISTAKE) from None
     except KeyboardInterrupt:
         say("Stopped. Earlier outputs are as they were.", stderr=True)
         raise typer.Exit(_INTERRUPTED) from None

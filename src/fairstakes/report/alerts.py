@@ -4,18 +4,19 @@ from collections.abc import Iterator
 
 from fairstakes.report.document import Document
 from fairstakes.report.formats import capital, fixed, listed, ratio, whole_percent
+from fairstakes.report.missed import where_it_misses
 from fairstakes.report.vocabulary import (
     baseline_name,
     by,
     confidence_text,
-    gap_writer,
     is_changed,
+    is_named_in,
     target_text,
 )
 from fairstakes.report.widest import (
     NO_GAP,
     approval_gaps,
-    by_split,
+    chance_is_not_todays,
     incentive_gaps,
     only_chance_to_close,
     today_predicts_best,
@@ -30,8 +31,9 @@ def rows_left_out(document: Document) -> str:
     if not document.checks.uneven_loss:
         return ""
     split, group, share, of_others = document.checks.uneven_loss
+    of_split = f" (by {split})" * (not is_named_in(split, group))
     return (
-        f"The rows left out fall on one group: {whole_percent(share)} of “{group}” (by {split}) could not be "
+        f"The rows left out fall on one group: {whole_percent(share)} of “{group}”{of_split} could not be "
         f"used, against {whole_percent(of_others)} of everyone else."
     )
 
@@ -78,47 +80,50 @@ def _nothing_to_close(document: Document) -> Said:
 
 
 def _chance(document: Document) -> str:
-    gap, (split, before, _) = gap_writer(document), max(by_split(document), key=lambda each: each.before.gap)
-    noise = "The incentive gap cannot be told from chance"
-    if split.chance_gap is not None and before.gap <= split.chance_gap:
-        noise += f": it is {gap(before.gap)}, and shuffled groups show up to {gap(split.chance_gap)}"
+    if chance_is_not_todays(document):
+        return (
+            "Today’s incentive gap is real, but this objective starts from the unconstrained rule, whose gap is "
+            'within chance, so it closed nothing. objective = "likelihood" works on today’s gap.'
+        )
+    noise = "The incentive gap is within chance: these rows cannot tell it from no gap"
+    if incentive_gaps(document):
+        return "The approval gap is within chance, and this study does not try to close the incentive gap."
     if gaps := approval_gaps(document):
         return (
             "The approval gap is real, and this study does not try to close it: the approval ratio"
             f"{by(document, gaps[0].split)} is {ratio(gaps[0].before.approval_ratio)}. {noise}."
         )
-    if incentive_gaps(document):
-        return "The approval gap could be chance, and this study does not try to close the incentive gap."
-    return f"{noise}. Nor can the approval gap. That does not prove the rule fair: more rows may show a gap."
+    return f"{noise}. So is the approval gap. That does not prove the rule fair: more rows may show a gap."
 
 
 def _target_missed(document: Document) -> Said:
     search, target = document.search, document.target
     if not search or not target:
         return
-    wanted = target_text(document)
+    wanted, where = target_text(document), where_it_misses(document)
     if search.reason == "blocked":
         yield (
             "no-fairer",
             "The gaps remain. Each fairer rule that the search found costs more than the study allows, or "
-            "breaks one of its protections.",
+            f"breaks one of its protections. {where}".rstrip(),
         )
     elif search.reason == "inaccurate":
         yield "target-missed", f"Target not met: {_too_inaccurate(document)}"
     elif search.reason == "thin":
-        yield (
-            "thin-data",
-            f"Target not met: the data is too thin to promise {wanted}{confidence_text(document)}. "
-            f"It supports {_supported(document)}. Ask for less, or bring more rows.",
-        )
+        why = f"the data is too thin to promise {wanted}{confidence_text(document)}."
+        yield "thin-data", _not_met(why, where, "Bring more rows, or lower the target.")
     elif search.reason == "unreachable":
+        why = f"no rule that the search found reaches {wanted}."
         yield (
             "target-missed",
-            f"Target not met: no rule that the search found reaches {wanted}. "
-            f"The nearest has {_reached(document)}.",
+            _not_met(why, where, "Lower the target" + ", or drop a protection" * bool(search.protect) + "."),
         )
     elif not target.met:
-        yield "target-missed", f"Target not met: this rule cannot be shown to give {wanted}."
+        yield "target-missed", _not_met(f"this rule cannot be shown to give {wanted}.", where)
+
+
+def _not_met(*sentences: str) -> str:
+    return " ".join(filter(None, ["Target not met:", *sentences]))
 
 
 def _too_inaccurate(document: Document) -> str:
@@ -136,27 +141,3 @@ def _too_inaccurate(document: Document) -> str:
         "each rule that harms no group gives up more than the study allows against one fitted with no regard to "
         f"fairness{figures}. Allow a larger drop, or drop a protection."
     )
-
-
-def _reached(document: Document) -> str:
-    target, rule, parts = document.target, document.recommended, []
-    if target and (target.reduce_by is not None or target.tolerance is not None):
-        parts.append(f"an incentive gap of {gap_writer(document)(rule.gap)}")
-    if not parts or (target and target.approval_ratio is not None):
-        parts.append(f"an approval ratio of {ratio(rule.approval_ratio)}")
-    return " and ".join(parts)
-
-
-def _supported(document: Document) -> str:
-    target, splits, parts = document.target, document.recommended.splits, []
-    highs = [split.gap_high for split in splits if split.gap_high is not None]
-    lows = [split.ratio_low for split in splits if split.ratio_low is not None]
-    if (
-        target
-        and (target.reduce_by is not None or target.tolerance is not None)
-        and len(highs) == len(splits)
-    ):
-        parts.append(f"an incentive gap of at most {gap_writer(document)(max(highs))}")
-    if target and target.approval_ratio is not None and len(lows) == len(splits):
-        parts.append(f"an approval ratio of at least {ratio(min(lows))}")
-    return " and ".join(parts) or "no limit"

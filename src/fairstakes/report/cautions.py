@@ -11,7 +11,14 @@ from fairstakes.report.formats import (
     whole_percent,
 )
 from fairstakes.report.input_cautions import of_the_features, of_the_groups, protected_inputs
-from fairstakes.report.vocabulary import baseline_name, by, counted_rows, gap_writer, is_changed, judged_rows
+from fairstakes.report.vocabulary import (
+    assumption_text,
+    baseline_name,
+    by,
+    counted_rows,
+    is_changed,
+    judged_rows,
+)
 from fairstakes.report.widest import SLIGHT, by_split, cut_in_effort, held_out_falls, incentive_gaps
 
 _FOUR_FIFTHS = 0.8
@@ -21,7 +28,7 @@ _COSTLY = 0.05
 _WORTH_TESTING = 0.05
 _ASSUMED = {
     "learning": "how people learn the rule",
-    "costs": "what effort costs each group",
+    "costs": "how hard each group finds it to improve",
     "causes": "how effort on one feature moves another",
 }
 
@@ -68,7 +75,7 @@ def _of_approvals(document: Document) -> Said:
         if was and now and now.approval_rate is not None and now.approval_rate < (was.approval_low or 0):
             yield (
                 "fewer-approved",
-                f"“{before.lowest}”, already approved least often{by(document, split)}, fall from "
+                f"“{before.lowest}”, already approved least often{by(document, split, before.lowest)}, fall from "
                 f"{percent(was.approval_rate)} to {percent(now.approval_rate)} approved on "
                 f"{counted_rows(document, split)}, which is more than sampling error.",
             )
@@ -140,13 +147,12 @@ def _of_the_cost(document: Document) -> Said:
 def _of_the_gain(document: Document) -> Said:
     if fragile := fragile_gain(document, ("learning", "causes")):
         yield "fragile", fragile
-    gap = gap_writer(document)
     for split, before, after in incentive_gaps(document)[:1]:
         if (after.reduction or 0) > SLIGHT and after.gap_high is not None and after.gap_high >= before.gap:
             yield (
                 "unsure-cut",
-                f"The data cannot confirm that the incentive gap{by(document, split)} shrinks: it was "
-                f"{gap(before.gap)}, and for some pair of groups it may now be as large as {gap(after.gap_high)}.",
+                f"The data cannot confirm that the incentive gap{by(document, split)} shrinks: for some pair of "
+                "groups it may be as wide as before.",
             )
 
 
@@ -166,6 +172,6 @@ def fragile_gain(document: Document, kinds: tuple[str, ...]) -> str:
     if cut >= gain / 2:
         return ""
     return (
-        f"The cut in the incentive gap depends on {_ASSUMED[case.kind]}, which the study can only assume. Under "
-        f"another assumption (“{case.change}”), the recommended rule {effect}."
+        f"The cut in the incentive gap depends on {_ASSUMED[case.kind]}, which the study can only assume. "
+        f"If {assumption_text(document, case)}, the recommended rule {effect}."
     )

@@ -15,11 +15,20 @@ from fairstakes.report.formats import (
     plain,
     ratio,
 )
-from fairstakes.report.vocabulary import by, counted_rows, harm_text, is_changed
-from fairstakes.report.widest import NO_GAP, SLIGHT, held_out_falls, incentive_gaps
+from fairstakes.report.vocabulary import assumption_text, by, counted_rows, harm_text, is_changed
+from fairstakes.report.widest import (
+    NO_GAP,
+    SLIGHT,
+    adjusting_may_cost_less,
+    by_split,
+    held_out_falls,
+    incentive_gaps,
+)
 from fairstakes.schema import SMALLEST_CELL
 
-_NO_HARM = "approvals are no less equal, the least pushed group is pushed no less, and approval is no harder to reach"
+_NO_HARM = (
+    "approvals are no less equal or harder to reach, and those with least reason to improve have no less"
+)
 
 
 def cost(document: Document) -> list[str]:
@@ -31,6 +40,8 @@ def cost(document: Document) -> list[str]:
     lines = _performance(document, before.performance, after.performance)
     if before.profit is not None and after.profit is not None:
         lines.append(f"Profit per applicant {change(before.profit, after.profit, like([before.profit]))}.")
+    if adjusting_may_cost_less(document):
+        lines.append('form = "adjusted" builds on today’s score, and may cost far less.')
     return lines
 
 
@@ -63,7 +74,32 @@ def harm(document: Document) -> list[str]:
             f"On {counted_rows(document, split)}, the approval ratio{by(document, split)} falls from "
             f"{ratio(before.approval_ratio)} to {ratio(after.approval_ratio)}, which is more than sampling error."
         )
-    return [*lines, decisions_changed(document)]
+    if groups:
+        return [*lines, decisions_changed(document)]
+    return [
+        "No group, but individuals change places." if _anyone_moves(document) else "No group.",
+        decisions_changed(document),
+        *lines[1:],
+        _slight_falls(document),
+    ]
+
+
+def _slight_falls(document: Document) -> str:
+    """The falls that the table shows, where none is a harm."""
+    falls = [
+        f"from {ratio(before.approval_ratio)} to {ratio(after.approval_ratio)}{by(document, split)}"
+        for split, before, after in by_split(document)
+        if after.approval_ratio is not None
+        and after.approval_ratio < (before.approval_ratio or 0)
+        and ratio(after.approval_ratio) != ratio(before.approval_ratio)
+    ]
+    return f"The approval ratio’s fall {joined(falls, 2)} is within sampling error." if falls else ""
+
+
+def _anyone_moves(document: Document) -> bool:
+    return any(
+        group.gained != 0 or group.lost != 0 for group in document.recommended.splits[0].groups.values()
+    )
 
 
 def harms_of(rule: Rule, most: int) -> str:
@@ -101,7 +137,7 @@ def robustness(document: Document) -> list[str]:
             holds or "The study sets how hard each feature is to change, and how people learn the rule."
         )
     if document.search and not document.method.exact and document.search.reason not in ("chance", "no gap"):
-        lines.append("A better rule may exist, since the search finds a local optimum.")
+        lines.append("The search may have missed a better rule.")
     return lines
 
 
@@ -112,15 +148,16 @@ def where_the_cut_holds(document: Document) -> str:
         # Rounded inwards, so that the claim holds at both ends.
         lowest, highest = math.ceil(100 * costs.lowest - 1e-9), math.floor(100 * costs.highest + 1e-9)
         multiples = between(lowest / 100, highest / 100, plain)
-        holds.append(f"if effort costs “{costs.group}” {multiples} times what the study assumes")
+        holds.append(f"if “{costs.group}” find it {multiples} times as hard to improve as assumed")
     if tried := [case for case in document.sensitivity if case.kind == "learning"]:
-        failed = [case.change for case in tried if case.chosen_gap >= case.baseline_gap > NO_GAP]
-        ways = f"the {counted(len(tried), 'other way')} tried for people to learn the rule"
+        failed = [case for case in tried if case.chosen_gap >= case.baseline_gap > NO_GAP]
+        ways = f"the {counted(len(tried), 'other way')} of learning the rule"
         if len(failed) == len(tried):
             holds.append(f"{'but ' * bool(holds)}under none of {ways}")
         elif failed:
             kept = len(tried) - len(failed)
-            holds.append(f"{'and ' * bool(holds)}under {kept} of {ways} (not with {listed(failed, 1)})")
+            case = assumption_text(document, failed[-1])
+            holds.append(f"{'and ' * bool(holds)}under {kept} of {ways} (not if {case})")
         else:
             holds.append(f"{'and ' * bool(holds)}under {ways}")
     return f"The new rule’s gap stays the smaller {', '.join(holds)}." if holds else ""

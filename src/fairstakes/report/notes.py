@@ -22,7 +22,7 @@ def notes(document: Document) -> Said:
     if document.search and not document.method.exact:
         yield (
             "not-exact",
-            "Each rule found is a local optimum: it keeps its limits, but a better one may exist.",
+            "The search cannot try every rule. Each that it found keeps its limits, but a better one may exist.",
         )
     if document.today and document.today.linear_fit < _LOOSE_FIT:
         yield (

@@ -1,7 +1,7 @@
 """What came of the search, and what to do about it."""
 
 from fairstakes.report.document import Document, Lifted, Search
-from fairstakes.report.formats import capital, change, ratio, whole_percent
+from fairstakes.report.formats import change, percent, ratio, whole_percent
 from fairstakes.report.vocabulary import (
     FORMS,
     PROTECTED,
@@ -12,7 +12,10 @@ from fairstakes.report.vocabulary import (
 )
 from fairstakes.report.widest import (
     SLIGHT,
+    adjusting_may_cost_less,
     approval_gaps,
+    chance_is_not_todays,
+    gaps_are_shares,
     incentive_gaps,
     is_harmful,
     only_chance_to_close,
@@ -31,7 +34,11 @@ def in_brief(document: Document) -> str:
     if search.reason == "blocked" or (search.reason == "unreachable" and search.kept):
         return "No fairer rule was found within the study’s limits."
     if only_chance_to_close(document) or search.reason == "no gap":
-        return "It is kept." if search.kept else "The new rule cannot be shown to be fairer."
+        return (
+            "No change of rule is recommended."
+            if search.kept
+            else "The new rule cannot be shown to be fairer."
+        )
     if search.reason == "thin":
         return "The data is too thin to confirm that any rule meets the target."
     if search.kept:
@@ -49,9 +56,11 @@ def what_to_do(document: Document) -> list[str]:
         first = "Use" if document.metric else "Add the outcome to the study, and use"
         return ["An audit weighs no other rule.", f"{first} “fairstakes run” to search for a fairer one."]
     if search.kept:
+        why, wanted = _why_kept(document, search), target_text(document)
         return [
             f"{'Keep' if document.today else 'Use'} {baseline_name(document)}.",
-            _why_kept(document, search),
+            why,
+            "" if wanted in why else f"The target was {wanted}.",
         ]
     blocks = _what_blocks(document, search) if search.reason == "blocked" else ""
     return [_advice(document, search), blocks, _gains(document), _the_target(document, search)]
@@ -60,8 +69,10 @@ def what_to_do(document: Document) -> list[str]:
 def _why_kept(document: Document, search: Search) -> str:
     if search.reason in ("blocked", "unreachable"):
         return _what_blocks(document, search)
+    if chance_is_not_todays(document):
+        return "This objective finds nothing to close in the rule that it starts from."
     if search.reason == "chance":
-        return "The gaps that this study would close could be chance, and to close them would fit noise."
+        return "The gaps that this study would close are within chance, so a new rule might be no fairer."
     if search.reason == "no gap":
         return "Under the study’s assumptions there is no incentive gap to close."
     if search.reason == "inaccurate":
@@ -100,10 +111,18 @@ def _advice(document: Document, search: Search) -> str:
     if search.reason in ("chance", "no gap", "blocked"):
         return f"Rule {document.chosen} is shown, but the case for it is not made."
     if search.reason == "inaccurate" and today_predicts_best(document):
-        return f"Keep today’s rule for now; the nearest {form} found is shown beside it."
-    if search.reason != "met":
-        return f"The nearest {form} found, if it is near enough."
-    return f"The new {form}{', if its harm is acceptable' * is_harmful(document)}."
+        return f"Keep today’s rule for now; the best {form} found is shown beside it."
+    if search.reason == "inaccurate":
+        return f"Do not use the new {form} unless the study can allow its cost."
+    if search.reason != "met" and adjusting_may_cost_less(document):
+        return f'Try form = "adjusted" before you use the new {form}.'
+    use = (
+        "Use today’s score, with points added for some features"
+        if document.method.form == "adjusted"
+        else f"Use the new {form}"
+    )
+    harm = ", if its harm is acceptable" * is_harmful(document)
+    return f"{use}{harm}{', but do not claim that it meets the target' * (search.reason != 'met')}."
 
 
 def _gains(document: Document) -> str:
@@ -115,10 +134,13 @@ def _gains(document: Document) -> str:
             noise = (before.ratio_low or 0) <= now < was and ratio(now) != ratio(was)
             moved = change(was, now, ratio) + " (within sampling error)" * noise
             lines.append(f"the approval ratio{by(document, split)} {moved}")
-    for split, _, after in incentive_gaps(document)[:1]:
-        if after.reduction is not None:
+    for split, before, after in incentive_gaps(document)[:1]:
+        if gaps_are_shares(document):
+            moved = change(before.gap_share or 0, after.gap_share or 0, percent)
+            lines.append(f"the incentive gap{by(document, split)} {moved}")
+        elif after.reduction is not None:
             lines.append(f"the incentive gap{by(document, split)} {cut_text(after.reduction)}")
-    return f"{capital(', and '.join(lines))}." if lines else ""
+    return f"Under the new rule {', and '.join(lines)}." if lines else ""
 
 
 def cut_text(reduction: float) -> str:

@@ -15,28 +15,42 @@ from fairstakes.report.formats import (
 )
 from fairstakes.report.layout import Cell, Noted, Row, Table
 from fairstakes.report.recommendation import cut_text
-from fairstakes.report.vocabulary import compared, gap_writer
+from fairstakes.report.vocabulary import WITHIN_CHANCE, compared, gap_writer
+from fairstakes.report.widest import gaps_are_shares, stays_within_chance
 
 _PREDICTION = {
     "AUC": "prediction: 0.5 is a guess, 1 is perfect",
     "R²": "prediction: 0 is a guess, 1 is perfect",
 }
-_CHANCE = "could be chance"
 
 
-def summary(document: Document, rules: Mapping[str, Rule]) -> Table:
-    """A column for each of the rules, of which the first is the baseline."""
-    gap = gap_writer(document)
+STILL_WITHIN_CHANCE = f"still {WITHIN_CHANCE}"
+WHAT_CHANCE_IS = "Within chance means that these rows cannot tell the gap from none."
+
+
+def summary(document: Document, rules: Mapping[str, Rule], *, shares: bool = True) -> Table:
+    """A column for each of the rules, of which the first is the baseline.
+
+    Without `shares`, incentive gaps are always in the units of the charts.
+    """
+    gap, shares = gap_writer(document), shares and gaps_are_shares(document)
 
     def approval_ratio(split: Split, figures: SplitFigures, is_baseline: bool) -> Cell:
         span = "" if figures.ratio_low is None else between(figures.ratio_low, figures.ratio_high, ratio)
-        note = _CHANCE if is_baseline and not split.approval_gap_clear and span else span
-        return Noted(ratio(figures.approval_ratio), note)
+        text = ratio(figures.approval_ratio)
+        by_chance = is_baseline and not split.approval_gap_clear and span and text != ratio(1)
+        return Noted(text, WITHIN_CHANCE if by_chance else span)
 
     def incentive_gap(split: Split, figures: SplitFigures, is_baseline: bool) -> Cell:
+        text = percent(figures.gap_share) if shares else gap(figures.gap)
         if is_baseline:
-            return Noted(gap(figures.gap), "" if split.incentive_gap_clear else _CHANCE)
-        return Noted(gap(figures.gap), "" if figures.reduction is None else cut_text(figures.reduction))
+            return Noted(text, "" if split.incentive_gap_clear else WITHIN_CHANCE)
+        if not split.incentive_gap_clear:
+            stays = stays_within_chance(
+                split, document.baseline.splits[document.splits.index(split)], figures
+            )
+            return Noted(text, STILL_WITHIN_CHANCE if stays else "now beyond chance")
+        return Noted(text, "" if shares or figures.reduction is None else cut_text(figures.reduction))
 
     def by_split(
         about: Callable[[Split], str], cell: Callable[[Split, SplitFigures, bool], Cell]
@@ -50,7 +64,9 @@ def summary(document: Document, rules: Mapping[str, Rule]) -> Table:
         ]
 
     ratios = by_split(lambda split: _coverage(document, split), approval_ratio)
-    squared = "" if document.method.discrepancy == "l1" else ". It is in squared units; its change is not"
+    squared = (
+        "" if shares or document.method.discrepancy == "l1" else ". It is in squared units; its change is not"
+    )
     return Table(
         ["", *rules],
         [
@@ -101,4 +117,6 @@ def key(document: Document) -> str:
             lines.append(f"By {joined(few)}, some group has too few of them, so all rows are counted.")
     elif document.search:
         lines.append("No rows were set aside for testing, so the figures may flatter the new rule.")
+    if not all(split.approval_gap_clear and split.incentive_gap_clear for split in document.splits):
+        lines.append(WHAT_CHANCE_IS)
     return " ".join([*lines, "Ranges are 95% intervals."])

@@ -1,13 +1,13 @@
 """What the report calls things, so that the verdict, the page and the terminal all use the same words."""
 
-from fairstakes.report.document import Document, Harm, Rule, Split
+from fairstakes.report.document import Document, Harm, Rule, Sensitivity, Split
 from fairstakes.report.formats import Writer, change, fixed, joined, like, percent, plain
 
 TODAY, UNCONSTRAINED, RECOMMENDED = "Today’s rule", "Unconstrained rule", "Recommended rule"
 
 PROTECTED = {
     "approvals": "approvals may not become less equal",
-    "effort": "the least pushed group may not be pushed less",
+    "effort": "the group with least reason to improve may not be given less",
     "distance": "approval may not become harder to reach for any group",
     "signs": "no feature may change direction",
 }
@@ -16,7 +16,8 @@ CLOSED = {
     "approvals": "the approval gap",
     "welfare": "the shortfall in welfare",
 }
-FORMS = {"linear": "linear rule", "scorecard": "scorecard", "adjusted": "adjustment to today’s score"}
+FORMS = {"linear": "linear rule", "scorecard": "scorecard", "adjusted": "adjusted score"}
+WITHIN_CHANCE = "within chance"
 
 
 def baseline_name(document: Document) -> str:
@@ -55,9 +56,31 @@ def counted_rows(document: Document, split: Split) -> str:
     return judged_rows(document) if split.counted_on == "held-out" else "all rows"
 
 
-def by(document: Document, split: Split) -> str:
-    """Such as " by sex", in a study with several splits."""
-    return f" by {split.name}" * (len(document.splits) > 1)
+def by(document: Document, split: Split, group: str | None = None) -> str:
+    """Such as " by sex", in a study with several splits, unless the group beside it says as much."""
+    return f" by {split.name}" * (len(document.splits) > 1 and not is_named_in(split.name, group))
+
+
+def is_named_in(split: str, group: str | None) -> bool:
+    """Whether a group's name holds its split's, as "not age < 30" does."""
+    return f" {split} " in f" {group or ''} "
+
+
+def assumption_text(document: Document, case: Sensitivity) -> str:
+    """A changed assumption in plain words, to follow "if"."""
+    if case.kind == "causes":
+        return "effort on one feature moves no other"
+    if case.kind == "costs":
+        return case.change.replace("Costs", "the cost of effort is", 1)
+    if "shrinkage" in case.change:
+        # Those tried run from least to most, with as many below the study's own as above it.
+        tried = [
+            each for each in document.sensitivity if each.kind == "learning" and "shrinkage" in each.change
+        ]
+        return f"people learn the rule {'more' if tried.index(case) < len(tried) / 2 else 'less'} exactly"
+    if "components" in case.change:
+        return "people learn more or less of the rule than assumed"
+    return "people measure themselves against their own group alone"
 
 
 def compared(split: Split) -> list[str]:

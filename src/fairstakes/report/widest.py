@@ -8,6 +8,9 @@ from fairstakes.report.document import Document, Sensitivity, Split, SplitFigure
 NO_GAP = 1e-9
 # A cut or a change of ratio below this would be written as zero.
 SLIGHT = 0.005
+_SAME_CUT = 0.1
+# Of AUC or R².
+_MUCH_LOST = 0.02
 
 
 class BeforeAndAfter(NamedTuple):
@@ -46,6 +49,45 @@ def only_chance_to_close(document: Document) -> bool:
     close = document.search.close if document.search else ["incentives", "approvals"]
     clear = {"incentives": incentive_gaps(document), "approvals": approval_gaps(document), "welfare": True}
     return not any(clear[disparity] for disparity in close) and document.baseline.gap > NO_GAP
+
+
+def chance_is_not_todays(document: Document) -> bool:
+    """The paper's objectives test the unconstrained rule's gap, which may be within chance though today's is not."""
+    search = document.search
+    return bool(
+        search and search.reason == "chance" and "incentives" in search.close and incentive_gaps(document)
+    )
+
+
+def stays_within_chance(split: Split, before: SplitFigures, after: SplitFigures) -> bool:
+    """Of an incentive gap that is within chance under the baseline."""
+    return after.gap <= max(split.chance_gap or 0, before.gap) * (1 + SLIGHT)
+
+
+def gaps_are_shares(document: Document) -> bool:
+    """Whether the first screen gives incentive gaps as shares of effort, which have no unit.
+
+    It does not if the target is stated in the gap's own terms, or if the shares would tell of another cut than
+    the gaps do, as when every group's effort falls.
+    """
+    target = document.target
+    if target and (target.reduce_by is not None or target.tolerance is not None):
+        return False
+    if any(None in (before.gap_share, after.gap_share) for _, before, after in by_split(document)):
+        return False
+    return all(
+        abs(1 - (after.gap_share or 0) / before.gap_share - after.reduction) <= _SAME_CUT
+        for _, before, after in incentive_gaps(document)
+        if before.gap_share and after.reduction is not None
+    )
+
+
+def adjusting_may_cost_less(document: Document) -> bool:
+    """Whether a rule fitted afresh predicts much worse than today's score, which the adjusted form would keep."""
+    before, after = document.baseline.performance, document.recommended.performance
+    if not document.today or document.method.form == "adjusted" or before is None or after is None:
+        return False
+    return before - after > _MUCH_LOST
 
 
 def pushed_less_and_more(figures: SplitFigures) -> list[str]:

@@ -1,12 +1,15 @@
 """Who is worse off under the baseline. An approval gap that stands clear of chance always comes first."""
 
+import math
+
 from fairstakes.report.document import Document, Split, SplitFigures
 from fairstakes.report.formats import between, capital, joined, listed, percent, ratio, whole_percent
-from fairstakes.report.vocabulary import baseline_name, is_changed
+from fairstakes.report.vocabulary import baseline_name, by, gap_writer, is_changed, is_named_in
 from fairstakes.report.widest import (
     NO_GAP,
     approval_gaps,
     by_split,
+    gaps_are_shares,
     incentive_gaps,
     pushed_less_and_more,
 )
@@ -30,18 +33,25 @@ def in_brief(document: Document) -> str:
         less, more = pushed_less_and_more(before)
         finding = f"{rule} gives “{less}” less reason to improve than “{more}”."
     else:
-        return f"Under {rule}, no gap between groups stands clear of chance."
-    return f"By {split.name}, {finding}" if len(split.name) <= _LONGEST_SPLIT_NAME else capital(finding)
+        return f"Under {rule}, no gap between groups is larger than chance would give."
+    if len(split.name) > _LONGEST_SPLIT_NAME or is_named_in(split.name, before.worst_pair[0]):
+        return capital(finding)
+    return f"By {split.name}, {finding}"
 
 
 def who_is_worse_off(document: Document) -> list[str]:
     """The groups by name, then each gap."""
 
     def named(group: str | None, split: Split) -> str:
-        unclear = len(document.splits) > 1 and split.name not in (group or "")
-        return f"“{group}”{f' (by {split.name})' * unclear}"
+        of_split = by(document, split, group).strip()
+        return f"“{group}” ({of_split})" if of_split else f"“{group}”"
 
-    refused = [named(each.before.lowest, each.split) for each in approval_gaps(document)]
+    behind = [
+        (evidence, named(group, split))
+        for split, before, _ in approval_gaps(document)
+        for group, evidence in _approved_less(before).items()
+    ]
+    refused = [name for _, name in sorted(behind, key=lambda pair: -pair[0])]
     unpushed = [
         named(pushed_less_and_more(each.before)[0], each.split) for each in incentive_gaps(document)[:1]
     ]
@@ -53,6 +63,22 @@ def who_is_worse_off(document: Document) -> list[str]:
     return [lead, *(gaps[::-1] if unpushed and not refused else gaps)]
 
 
+def _approved_less(figures: SplitFigures) -> dict[str, float]:
+    """The groups behind the most approved one, each with its shortfall over that shortfall's margin of error.
+
+    Above 1, Newcombe's interval for the difference leaves out zero. The split's gap is known to be more than
+    chance, so its lowest group is always named, and with it any group for which the evidence is stronger.
+    """
+    top, evidence = figures.groups[figures.highest or ""], {}
+    for name, group in figures.groups.items():
+        rate, best = group.approval_rate, top.approval_rate
+        if group.effort and rate is not None and best is not None and rate < best:
+            margin = math.hypot((group.approval_high or 1) - rate, best - (top.approval_low or 0))
+            evidence[name] = (best - rate) / margin if margin else math.inf
+    enough = min(evidence.setdefault(figures.lowest or "", 1.0), 1)
+    return {name: strength for name, strength in evidence.items() if strength >= enough}
+
+
 def _approvals(document: Document) -> str:
     if not (gaps := approval_gaps(document)):
         measured = [each.before for each in by_split(document) if each.before.approval_ratio is not None]
@@ -61,7 +87,9 @@ def _approvals(document: Document) -> str:
         widest = min(measured, key=lambda figures: figures.approval_ratio or 0)
         if widest.approval_ratio == 1:
             return "Every group is approved equally often."
-        return f"The approval gap could be chance: {_ratio(widest)}."
+        if ratio(widest.approval_ratio) == ratio(1):
+            return "Every group is approved almost equally often."
+        return f"The approval gap is within chance: {_ratio(widest)}."
     before = gaps[0].before
     low, high = (before.groups[name or ""].approval_rate for name in (before.lowest, before.highest))
     write = percent if whole_percent(low) == whole_percent(high) else whole_percent
@@ -82,13 +110,15 @@ def _incentives(document: Document) -> str:
     if document.baseline.gap <= NO_GAP:
         return "There is no incentive gap."
     if not (gaps := incentive_gaps(document)):
-        return "The incentive gap could be chance."
+        return "The incentive gap is within chance."
     before = gaps[0].before
     less, more = pushed_less_and_more(before)
-    differ = (
-        "" if before.gap_share is None else f", and their efforts differ by {whole_percent(before.gap_share)}"
-    )
-    return f"The rule gives “{less}” less reason to improve than “{more}”{differ}: that is the incentive gap."
+    finding = f"The rule gives “{less}” less reason to improve than “{more}”"
+    if before.gap_share is not None:
+        finding += f", and their efforts differ by {percent(before.gap_share)}"
+    if gaps_are_shares(document):
+        return f"{finding}: that is the incentive gap."
+    return f"{finding}: on the table’s scale, an incentive gap of {gap_writer(document)(before.gap)}."
 
 
 def what_drives_it(document: Document) -> list[str]:

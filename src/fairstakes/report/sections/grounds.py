@@ -144,7 +144,7 @@ def _method(document: Document) -> Block:
             f"The {measure} discrepancy between two groups’ desirable effort, feature by feature, for the widest pair. "
             "Every rule is scaled so that its score has the same standard deviation."
         ),
-        "Chance": f"With the groups shuffled, the incentive gap stays under {joined(chance)}."
+        "Chance": f"With people put into groups at random, the incentive gap stays under {joined(chance)}."
         if chance
         else "",
         "Peer learning": f"People learn the rule by {method.learning}.",

@@ -20,7 +20,7 @@ from fairstakes.report.vocabulary import (
 _REASONS = {
     "met": "It meets the target.",
     "no gap": "There was no gap to close.",
-    "chance": "No gap that the study would close stands clear of chance.",
+    "chance": "The rule that the search starts from has no gap to close that is larger than chance would give.",
     "blocked": "No fairer rule was within both the budget and the protections.",
     "inaccurate": "No rule found was within the budget.",
     "thin": "It comes nearest to a target that the data is too thin to promise.",

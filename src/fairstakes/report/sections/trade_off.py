@@ -50,8 +50,11 @@ def stops(document: Document) -> list[Stop]:
     def stop(position: int, rule: Rule) -> Stop:
         rules = {baseline_title(document): document.baseline, f"Rule {position}": rule}
         target = f"It {'meets' if rule.meets_target else 'misses'} the target of {target_text(document)}."
-        target += " The gaps that it closes could be chance." * chance
-        tables = [summary(document, rules), *([group_table(document, rules)] if few_groups else [])]
+        target += " The gaps that it closes are within chance." * chance
+        tables = [
+            summary(document, rules, shares=False),
+            *([group_table(document, rules)] if few_groups else []),
+        ]
         harm = f"It harms {'a' if rule.harms else 'no'} group. {harms_of(rule, _MOST_HARMS)}"
         worrying = chance or not rule.meets_target or bool(rule.harms)
         return Stop(rule_name(document, position), target, harm, worrying, tables)
