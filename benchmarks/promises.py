@@ -166,7 +166,7 @@ def print_claims(samples: int) -> None:
         (replace(populations.simulated(rows_each=10), splits=["sex"]), "linear", 50_000, {"reduce_by": 0.3}),
         (by_race, "scorecard", 2_000, {"tolerance": 0.25}),
         (by_sex, "scorecard", 2_000, {"approval_ratio": 0.87}),
-        (by_race, "scorecard", 20_000, {"reduce_by": 0.4}),
+        (by_race, "scorecard", 20_000, {"tolerance": 0.1}),
         (both, "scorecard", 20_000, {"approval_ratio": 0.9}),
     ]
     if real_data("adult.data"):

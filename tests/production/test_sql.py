@@ -154,5 +154,5 @@ def test_labels_of_yes_and_no_are_found_in_a_boolean_column(request, dialect, ye
     term = Categorical(value="owner", labels=[yes], points=[5], other=-3, known=[no], types={"owner": "text"})
     frame = pd.DataFrame({"owner": [True, False, True]})
     found = request.getfixturevalue(f"in_{dialect}")(frame, rule_of({"owner": term}).to_sql(dialect))
-    assert found.score.tolist() == [5, -3, 5]
+    assert found.score.tolist() == [5, -3, 5] == rule_of({"owner": term}).score(frame).score.tolist()
     assert found.reasons[1].startswith(f"owner is {no} (")

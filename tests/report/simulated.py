@@ -57,7 +57,7 @@ def simulated(features=FEATURES, splits=SPLITS, /, *, rules=5, **changes):
             for group in groups
         ],
         "sensitivity": [
-            {"kind": "learning", "change": f"Peers learn with shrinkage {shrinkage}"}
+            {"kind": "learning", "setting": "shrinkage", "value": shrinkage, "raised": shrinkage > 0.25}
             | {"baseline_gap": 0.4, "chosen_gap": 0.26}
             for shrinkage in (0.125, 0.5)
         ],

@@ -13,16 +13,15 @@ from tests.production.test_scoring import saved
 from tests.report.simulated import simulated
 
 
-@pytest.mark.parametrize(("first", "code"), [(500, 2), (5, 0)])
-def test_score_fails_when_no_row_can_be_scored(tmp_path, monkeypatch, first, code):
+@pytest.mark.parametrize("first", [500, 5])
+def test_score_says_first_when_no_row_can_be_scored(tmp_path, monkeypatch, first):
     monkeypatch.chdir(tmp_path)
     saved(rule_of({"x": Linear(value="x", slope=1, seen=Input(lowest=0, highest=10))}), tmp_path)
     pd.DataFrame({"x": [first, 600], "y": 1}).to_csv("new.csv", index=False)
     result = CliRunner().invoke(app, "score rule.json new.csv")
-    assert result.exit_code == code
-    assert result.output.startswith("Error: no row could be scored") == bool(code)
+    assert result.exit_code == 0
+    assert result.output.startswith("None of the 2 rows could be scored") == (first == 500)
     assert "outside the range" in pd.read_csv("decisions.csv").problem[1]
-    assert CliRunner().invoke(app, "score rule.json new.csv --json").exit_code == code
 
 
 def test_a_gap_within_chance_is_starred(capsys):

@@ -12,9 +12,18 @@ from fairstakes.assess.assumptions import Assumptions, Learning, Response
 from fairstakes.assess.pairs import Clear
 from fairstakes.effort.learning import DEFAULT_SHRINKAGE
 
-Kind = Literal["learning", "costs", "causes"]
 # The multiples of one group's costs that are tried, in steps of about 2%.
 _COST_RATIOS = 2.0 ** np.linspace(-1, 1, 81)
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: Literal["learning", "costs", "causes"]
+    setting: Literal["shrinkage", "components", "own sample", "costs", "causes"]
+    # The setting's new value, or for costs their multiple; and whether that is above the study's.
+    value: float | None = None
+    raised: bool = False
+    group: str | None = None
 
 
 @dataclass(frozen=True)
@@ -39,20 +48,18 @@ class Sensitivity:
     def groups(self) -> list[int]:
         return list(np.concatenate(self.assessor.pairs.groups)[self.pair])
 
-    def cases(self) -> Iterator[tuple[Kind, str, Floats]]:
+    def cases(self) -> Iterator[tuple[Change, Floats]]:
         """Each change of assumption, and the rules' gaps under it."""
         assumed, names = self.assessor.assumptions, self.assessor.population.grouping.names
         for change, learning in _other_learning(assumed):
-            yield "learning", change, self._gaps(self._efforts(replace(assumed, learning=learning)))
-        yield "learning", "Peers standardise their own sample", self._gaps(self._efforts_from_own_samples())
+            yield change, self._gaps(self._efforts(replace(assumed, learning=learning)))
+        yield Change("learning", "own sample"), self._gaps(self._efforts_from_own_samples())
         for group in self.groups:
-            for verb, gaps in zip(
-                ("halved", "doubled"), self._at_costs(group, np.array([0.5, 2])), strict=True
-            ):
-                yield "costs", f"Costs {verb} for {names[group]}", gaps
+            for factor, gaps in zip((0.5, 2), self._at_costs(group, np.array([0.5, 2])), strict=True):
+                yield Change("costs", "costs", factor, factor > 1, str(names[group])), gaps
         if assumed.edges.any() or assumed.beliefs:
             without = replace(assumed, edges=np.zeros_like(assumed.edges), beliefs=())
-            yield "causes", "No causal graph", self._gaps(self._efforts(without))
+            yield Change("causes", "causes"), self._gaps(self._efforts(without))
 
     def cost_range(self) -> tuple[int, float, float] | None:
         """The pair's better-off group, and the multiples of its costs between which the gap is cut."""
@@ -100,14 +107,17 @@ class Sensitivity:
         return pairs.worst(pairs.gaps(efforts), self.clear.headline)[:, self.split]
 
 
-def _other_learning(assumed: Assumptions) -> Iterator[tuple[str, Learning]]:
+def _other_learning(assumed: Assumptions) -> Iterator[tuple[Change, Learning]]:
     learning, size = assumed.learning, len(assumed.desirability)
     if learning.components is None:
         for factor in (0.25, 0.5, 2, 4):
             shrinkage = factor * (learning.shrinkage or DEFAULT_SHRINKAGE)
-            yield f"Peers learn with shrinkage {shrinkage:g}", Learning(shrinkage=shrinkage)
+            yield Change("learning", "shrinkage", shrinkage, factor > 1), Learning(shrinkage=shrinkage)
         return
     kept = size if learning.components == "all" else learning.components
     for components in (kept - 1, kept + 1):
         if 1 <= components <= size:
-            yield f"Peers learn {components} components", Learning(components=components)
+            yield (
+                Change("learning", "components", components, components > kept),
+                Learning(components=components),
+            )

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from fairstakes.cli.options import Columns, Decimal, Encoding, Files, Json, Missing, Sheet, reading_options
-from fairstakes.cli.terminal import MISTAKE, say, working
+from fairstakes.cli.terminal import say, working
 
 Rule = Annotated[Path, Argument(help="The rule.json that run wrote.", show_default=False)]
 
@@ -40,13 +40,12 @@ def score(
             rule, data, out, progress, advice=advice, allow_blanks=allow_blanks, **reading
         )
     approved, refused, unscored = (counts[decision] for decision in ("approve", "refuse", "not scored"))
-    none_scored = unscored and not approved + refused
     if json:
         from json import dumps
 
         print(dumps({"approved": approved, "refused": refused, "not_scored": unscored, "cautions": cautions}))
-    elif none_scored:
-        say(f"Error: no row could be scored. The problem column of {out} says why.", "red", stderr=True)
+    elif unscored and not approved + refused:
+        say(f"None of the {unscored:,} rows could be scored; the problem column of {out} says why.", "red")
     else:
         say(f"Wrote {out}: {approved:,} approved, {refused:,} refused.")
         if advice:
@@ -55,8 +54,6 @@ def score(
             say(f"{unscored:,} could not be scored; the problem column says why.", "yellow")
     for caution in () if json else cautions:
         say(f"! {caution}", "yellow")
-    if none_scored:
-        raise Exit(MISTAKE)
 
 
 def export(

@@ -56,8 +56,8 @@ def write_up(title: str, analysis: Analysis, advice: list[document.Advised]) -> 
         proxies=proxies,
         advice=advice,
         sensitivity=[
-            document.Sensitivity(kind=kind, change=change, baseline_gap=before, chosen_gap=after)
-            for kind, change, (before, after) in sensitivity.cases()
+            document.Sensitivity(**vars(change), baseline_gap=before, chosen_gap=after)
+            for change, (before, after) in sensitivity.cases()
         ],
         cost_range=_cost_range(sensitivity) if choice and not choice.kept else None,
         checks=checks,

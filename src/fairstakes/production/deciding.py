@@ -113,7 +113,7 @@ def _unknown_labels(
     for name, term in rule.features.items():
         if isinstance(term, Categorical) and term.complete == complete:
             cells = batch.columns[field_key(name)]
-            known = {*map(fold, term.labels), *term.known}
+            known = {*map(fold, term.labels), *term.known, *term.as_booleans}
             unknown = {
                 code: f"{name} is {label[:_LONGEST_QUOTE]!r}"
                 for code, label in enumerate(cells.names)

@@ -173,5 +173,5 @@ def fragile_gain(document: Document, kinds: tuple[str, ...]) -> str:
         return ""
     return (
         f"The cut in the incentive gap depends on {_ASSUMED[case.kind]}, which the study can only assume. "
-        f"If {assumption_text(document, case)}, the recommended rule {effect}."
+        f"If {assumption_text(case)}, the recommended rule {effect}."
     )

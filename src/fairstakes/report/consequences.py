@@ -156,7 +156,7 @@ def where_the_cut_holds(document: Document) -> str:
             holds.append(f"{'but ' * bool(holds)}under none of {ways}")
         elif failed:
             kept = len(tried) - len(failed)
-            case = assumption_text(document, failed[-1])
+            case = assumption_text(failed[-1])
             holds.append(f"{'and ' * bool(holds)}under {kept} of {ways} (not if {case})")
         else:
             holds.append(f"{'and ' * bool(holds)}under {ways}")

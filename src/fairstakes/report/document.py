@@ -251,9 +251,24 @@ class Sensitivity(_Frozen):
     """Both rules' gaps, in the split with the widest baseline gap, when one assumption is changed."""
 
     kind: Literal["learning", "costs", "causes"]
-    change: str
+    setting: Literal["shrinkage", "components", "own sample", "costs", "causes"]
+    # The setting's new value, or the multiple of one group's costs; and whether that is above the study's.
+    value: float | None = None
+    raised: bool = False
+    group: str | None = None
     baseline_gap: float
     chosen_gap: float
+
+    @property
+    def change(self) -> str:
+        """Its name in a table."""
+        return {
+            "shrinkage": f"Peers learn with shrinkage {self.value or 0:g}",
+            "components": f"Peers learn {self.value or 0:g} components",
+            "own sample": "Peers standardise their own sample",
+            "costs": f"Costs {'doubled' if self.raised else 'halved'} for {self.group}",
+            "causes": "No causal graph",
+        }[self.setting]
 
 
 class CostRange(_Frozen):

@@ -66,21 +66,15 @@ def is_named_in(split: str, group: str | None) -> bool:
     return f" {split} " in f" {group or ''} "
 
 
-def assumption_text(document: Document, case: Sensitivity) -> str:
+def assumption_text(case: Sensitivity) -> str:
     """A changed assumption in plain words, to follow "if"."""
-    if case.kind == "causes":
-        return "effort on one feature moves no other"
-    if case.kind == "costs":
-        return case.change.replace("Costs", "the cost of effort is", 1)
-    if "shrinkage" in case.change:
-        # Those tried run from least to most, with as many below the study's own as above it.
-        tried = [
-            each for each in document.sensitivity if each.kind == "learning" and "shrinkage" in each.change
-        ]
-        return f"people learn the rule {'more' if tried.index(case) < len(tried) / 2 else 'less'} exactly"
-    if "components" in case.change:
-        return "people learn more or less of the rule than assumed"
-    return "people measure themselves against their own group alone"
+    return {
+        "shrinkage": f"people learn the rule {'less' if case.raised else 'more'} exactly",
+        "components": f"people learn {'more' if case.raised else 'less'} of the rule than assumed",
+        "own sample": "people measure themselves against their own group alone",
+        "costs": f"the cost of effort is {'doubled' if case.raised else 'halved'} for {case.group}",
+        "causes": "effort on one feature moves no other",
+    }[case.setting]
 
 
 def compared(split: Split) -> list[str]:

@@ -75,7 +75,10 @@ class Columns:
         # That has dealt with the blanks, so the test of each label need not list them again.
         label = replace(label, keep=tuple(missing_words(()).to_pylist()))
         lists = [*([one] for one in term.labels), *([term.known] if term.complete and term.known else [])]
-        lists = self._with_booleans(lists, term)
+        lists = [
+            [*own, *(alias for alias, label in term.as_booleans.items() if label == fold(own[0]))]
+            for own in lists
+        ]
         arms += [
             f"WHEN {matches_sql(label, labels, self.dialect)} THEN {at}" for at, labels in enumerate(lists)
         ]
@@ -105,15 +108,6 @@ class Columns:
             label = Field(use.name, "label", field.setting, {use.name: "text"})
             is_expected = matches_sql(label, words, self.dialect, missing=self._missing)
             yield self._aliased(f"word in {use.name}", f"({number} IS NULL AND NOT {is_expected})")
-
-    def _with_booleans(self, lists: list[list[str]], term: Categorical) -> list[list[str]]:
-        """A database may have typed a column of yes and no as BOOLEAN, whose text is true and false."""
-        meanings = [FLAG_WORDS.get(fold(label)) for label in (*term.labels, *term.known)]
-        if len(meanings) != 2 or set(meanings) != {"0", "1"}:
-            return lists
-        # SQLite stores a BOOLEAN as 1 or 0.
-        spelt = {"1": "1", "0": "0"} if self.dialect == "sqlite" else {"1": "true", "0": "false"}
-        return [[label, spelt[FLAG_WORDS[fold(label)]]] for (label,) in lists]
 
     def _tidied(self, text: str, listed: str) -> str:
         """A label with its spaces, quotes and dashes made plain, as `fold` makes them, where that could matter."""

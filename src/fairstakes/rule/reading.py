@@ -30,5 +30,9 @@ def term_values(terms: Mapping[str, Term], batch: Batch) -> dict[str, Floats]:
     values = {}
     for name, term in terms.items():
         column = batch.columns[field_key(name)]
-        values[name] = label_positions(term.labels, column) if isinstance(term, Categorical) else column
+        values[name] = (
+            label_positions(term.labels, column, term.as_booleans)
+            if isinstance(term, Categorical)
+            else column
+        )
     return values

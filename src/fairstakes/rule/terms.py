@@ -7,7 +7,7 @@ then each special code, then the blank. Fitting, scoring and SQL all go by these
 
 import sys
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -17,6 +17,7 @@ from fairstakes.arrays import Floats, Ints
 from fairstakes.rule.inputs import Input
 from fairstakes.schema import Finite, Section
 from fairstakes.table.labels import fold
+from fairstakes.table.number_grammar import FLAG_WORDS
 from fairstakes.table.request import Coded
 
 _MANY_VALUES = 500
@@ -154,6 +155,15 @@ class Categorical(BaseTerm):
     # The share of the study's rows that had no label. Scoring refuses a file with far more.
     blank_share: Finite | None = None
 
+    @property
+    def as_booleans(self) -> dict[str, str]:
+        """If its labels are a yes and a no, the one that each spelling of a BOOLEAN stands for, folded."""
+        labels = [fold(label) for label in (*self.labels, *self.known)]
+        meanings = {FLAG_WORDS.get(label): label for label in labels}
+        if len(labels) != 2 or set(meanings) != {"0", "1"}:
+            return {}
+        return {"true": meanings["1"], "1": meanings["1"], "false": meanings["0"], "0": meanings["0"]}
+
     def ordinary_points(self) -> list[float]:
         return [*self.points, self.other]
 
@@ -170,8 +180,9 @@ class Categorical(BaseTerm):
 Term = Annotated[Linear | Binned | Categorical, Field(discriminator="kind")]
 
 
-def label_positions(labels: Sequence[str], cells: Coded) -> Floats:
-    """A column of labels as a category's values."""
+def label_positions(labels: Sequence[str], cells: Coded, aliases: Mapping[str, str] | None = None) -> Floats:
+    """A column of labels as a category's values. `aliases` gives other spellings of the labels, folded."""
     positions = {fold(label): at for at, label in enumerate(labels)}
+    positions |= {alias: positions[label] for alias, label in (aliases or {}).items() if label in positions}
     by_code = [positions.get(fold(name), len(labels)) for name in cells.names]
     return np.array([*by_code, np.nan]).take(cells.codes)
