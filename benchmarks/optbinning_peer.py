@@ -1,28 +1,15 @@
-"""Runs optbinning inside its own environment, where fairstakes is not installed."""
+"""optbinning's counterfactuals and stability index, each run in a capped process of its own."""
 
-import pickle
-import subprocess
-import sys
 import time
-from importlib.metadata import version
 
 import numpy as np
 
-from benchmarks.harness import ROOT
-
-VERSION = "1.0.0"
+from benchmarks.harness import capped
 
 
 def ask(task, *arguments):
-    """The result of one of the functions below, and the peer's name. Arguments are plain lists and dicts."""
-    python = ROOT / ".venv-peers-optbinning" / "bin" / "python"
-    if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", f"optbinning=={VERSION}"], check=True)
-    request = pickle.dumps((task.__name__, arguments))
-    command = [python, "-m", __name__]
-    done = subprocess.run(command, cwd=ROOT, input=request, stdout=subprocess.PIPE, check=True, timeout=300)
-    return pickle.loads(done.stdout)
+    """The result of one of the functions below, and the peer's name."""
+    return capped(task, *arguments, seconds=300), "optbinning"
 
 
 def _scorecard(frame, outcome, cuts):
@@ -65,8 +52,3 @@ def stability(study, later, cuts):
     monitoring.fit(later, outcomes[1], study, outcomes[0])
     table = monitoring.psi_variable_table(style="summary")
     return time.perf_counter() - start, dict(zip(table.Variable, table.PSI.tolist(), strict=True))
-
-
-if __name__ == "__main__":
-    name, given = pickle.load(sys.stdin.buffer)
-    pickle.dump((globals()[name](*given), f"optbinning {version('optbinning')}"), sys.stdout.buffer)
