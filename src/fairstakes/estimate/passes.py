@@ -7,13 +7,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from itertools import chain
 from typing import Protocol, TypeVar
 
-from threadpoolctl import ThreadpoolController
-
 from fairstakes.arrays import Floats
+from fairstakes.blas import one_blas_thread
 from fairstakes.errors import FairstakesError
 from fairstakes.estimate.rows import Rows
 
@@ -26,7 +25,6 @@ Result = TypeVar("Result")
 _THREADS = min(4, os.cpu_count() or 1)
 _WIDE = 200
 _SPOOL_BYTES_IN_MEMORY = 32 * 2**20
-_libraries = cache(ThreadpoolController)
 
 
 class Batches(Protocol):
@@ -88,7 +86,7 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
     """Like `map`, in order, with only a few items in memory at once."""
     pending: deque[Future[Result]] = deque()
     # Products of thin matrices gain more from a thread for each batch than from BLAS's own threads.
-    with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(_THREADS) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(_THREADS) as pool:
         for item in items:
             pending.append(pool.submit(work, item))
             if len(pending) > _THREADS:

@@ -16,9 +16,9 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from threadpoolctl import ThreadpoolController
 
 from fairstakes.arrays import Floats, as_floats, as_weights, check_aligned
+from fairstakes.blas import one_blas_thread
 from fairstakes.errors import InputError
 from fairstakes.groups import Groups, Labels, as_groups, as_labels
 from fairstakes.parity.svm_path import ONE_DECISION, SVMPath, SVMPoint
@@ -28,8 +28,6 @@ from fairstakes.solvers.svm_working_set import Solution, Solver
 
 Penalty = Literal["absolute", "squared"]
 DEFAULT_POINTS = 20
-# NumPy and SciPy each bring a BLAS, whose threads compete when small calls alternate between the two.
-_THREADS = ThreadpoolController()
 
 
 def fair_svm_path(
@@ -102,7 +100,7 @@ def fair_svm_path(
     squared = penalty == "squared"
     contrasts = table.contrasts() * (np.sqrt(0.5) if squared else 0.5) if penalised else table.covariances[:0]
     plain = Terms(table.covariances, np.inf, contrasts, 0, squared)
-    with _THREADS.limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         solver = Solver(table.X, np.where(table.labels.favourable, 1.0, -1.0), float(C) * table.weights)
         if automatic:
             loosest = plain.covariance(solver.solve(plain).coef)

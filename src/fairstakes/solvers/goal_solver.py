@@ -15,6 +15,7 @@ from functools import cached_property
 import numpy as np
 
 from fairstakes.arrays import Bools, Floats
+from fairstakes.blas import one_blas_thread
 from fairstakes.solvers.feasible_set import FeasibleSet, within_signs
 from fairstakes.solvers.frontier_problem import VANISHED, Goal, Solution, Solver, lengths
 from fairstakes.solvers.l1_path import l1_path
@@ -81,8 +82,9 @@ class OneAtATime:
         self._answers: dict[float, Solution] = {}
 
     def solve(self, tolerances: Floats) -> Solution:
-        for tolerance in sorted(set(tolerances.tolist()) - set(self._answers), reverse=True):
-            self._answers[tolerance] = self._solve_one(tolerance)
+        with one_blas_thread():
+            for tolerance in sorted(set(tolerances.tolist()) - set(self._answers), reverse=True):
+                self._answers[tolerance] = self._solve_one(tolerance)
         answers = [self._answers[tolerance] for tolerance in tolerances.tolist()]
         return Solution(
             np.array([one.rules for one in answers]), np.array([one.dual_bounds for one in answers])
