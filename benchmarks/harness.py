@@ -51,7 +51,8 @@ class Row:
 
     @property
     def falls_short(self) -> bool:
-        return self.missed or (self.lead is not None and self.target is not None and self.lead < self.target)
+        behind = self.lead is not None and self.target is not None and self.lead < self.target
+        return bool(self.missed or behind)
 
 
 def timed(work: Callable[[], T], *, budget: float = 0.5) -> tuple[float, T]:

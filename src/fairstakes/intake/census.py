@@ -5,7 +5,7 @@ be found by subtraction. The few people whom those figures would still single ou
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
@@ -42,6 +42,8 @@ from fairstakes.table.opening import Table
 @dataclass(frozen=True)
 class Census:
     layout: Layout
+    # By field: the settled type of each column that it reads.
+    types: Mapping[str, dict[str, str]]
     tally: Tally
     # By split.
     names: list[GroupNames]
@@ -85,7 +87,8 @@ class Census:
 def take_census(
     settings: Settings, table: Table, client: Any, progress: Progress, cleanup: ExitStack
 ) -> Census:
-    layout = Layout.of(settings, table)
+    # Settling types reads the top of every column, in memory that the first pass then reuses.
+    layout, types = Layout.of(settings, table), table.types
     count, sides = read_once(layout, table, client, progress, cleanup)
     tally = count.tally
     check_usable(settings, tally, ", ".join(part.name for part in table.parts[:3]))
@@ -131,7 +134,7 @@ def take_census(
     _, weights, _, heaviest = amounts(held=True)
     by_one = dominated(grouping, weights, heaviest)
     return Census(
-        layout, tally, names, tuple(cells), kept, most_rows, population(held=False), held_out, by_one
+        layout, types, tally, names, tuple(cells), kept, most_rows, population(held=False), held_out, by_one
     )
 
 

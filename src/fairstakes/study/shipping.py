@@ -112,7 +112,7 @@ class Shipping:
         """The term with what the table showed of its feature."""
         table, census, key = self.analysis.table, self.analysis.census, field_key(name)
         update: dict[str, object] = {
-            "types": table.types[key],
+            "types": census.types[key],
             "percent_signs": key in table.parts[0].in_percent,
         }
         values = self.analysis.assessor.population.sample.named[name]
