@@ -61,7 +61,7 @@ TOPICS = [
         "Times for advice are for each refused applicant.",
         {
             "scoring": r"`decide`, scorecard.*frame|`score`, scorecard",
-            "advice": r"^Scorecard, .*optbinning",
+            "advice": r"^Scorecard, .*(milp|optbinning)",
             "monitoring": r"^Stability",
             "report": None,
         },

@@ -167,6 +167,7 @@ def print_claims(samples: int) -> None:
         (by_race, "scorecard", 2_000, {"tolerance": 0.25}),
         (by_sex, "scorecard", 2_000, {"approval_ratio": 0.87}),
         (by_race, "scorecard", 20_000, {"tolerance": 0.1}),
+        (by_race, "scorecard", 20_000, {"reduce_by": 0.4}),
         (both, "scorecard", 20_000, {"approval_ratio": 0.9}),
     ]
     if real_data("adult.data"):
@@ -184,7 +185,10 @@ def print_claims(samples: int) -> None:
 def print_false_alarms(samples: int) -> None:
     four = populations.simulated(groups=6)
     four = replace(
-        four, table=four.table.assign(older=four.table.age > 1), splits=["sex", "race", "region", "older"]
+        four,
+        name="Simulated",
+        table=four.table.assign(older=four.table.age > 1),
+        splits=["sex", "race", "region", "older"],
     )
     cases = [replace(four, splits=["sex"]), four, populations.simulated(rows_each=10)]
     print("| Population, groups shuffled | Splits | Rule changed |\n|---|--:|--:|")
