@@ -138,6 +138,13 @@ def test_a_held_out_fall_is_told_when_it_is_beyond_sampling_error(ratio, told):
     assert ("approval-ratio" in found(document)) is told
 
 
+@pytest.mark.parametrize(("upper_limit", "told"), [(0.79, False), (0.76, True)])
+def test_groups_that_change_places_are_harmed_only_when_the_intervals_are_apart(upper_limit, told):
+    reversed_order = {"approval_ratio": 0.74, "ratio_high": upper_limit, "lowest": "men", "highest": "women"}
+    document = by_sex(**{f"frontier__2__splits__0__{key}": value for key, value in reversed_order.items()})
+    assert headline(document).endswith("harms a group.") is told
+
+
 def test_the_verdict_gives_the_costs_and_the_ways_of_learning_over_which_the_gain_holds():
     document = by_sex(sensitivity__0__chosen_gap=0.5)
     assert (

@@ -109,12 +109,16 @@ def cut_in_effort(document: Document, case: Sensitivity) -> float | None:
 
 
 def held_out_falls(document: Document) -> list[BeforeAndAfter]:
-    """The splits whose counted approval ratio falls below the baseline's whole 95% interval."""
-    return [
-        each
-        for each in by_split(document)
-        if each.after.approval_ratio is not None and each.after.approval_ratio < (each.before.ratio_low or 0)
-    ]
+    """The splits whose counted approval ratio falls by more than sampling error."""
+    return [each for each in by_split(document) if _clearly_falls(each.before, each.after)]
+
+
+def _clearly_falls(before: SplitFigures, after: SplitFigures) -> bool:
+    # Rows that favour a group by chance do so under both rules, so the two ratios' errors largely cancel.
+    # Where that group goes from the most approved to the least, they add up instead.
+    reversed_order = after.lowest == before.highest
+    now = after.ratio_high if reversed_order else after.approval_ratio
+    return now is not None and now < (before.ratio_low or 0)
 
 
 def is_harmful(document: Document) -> bool:
