@@ -21,7 +21,7 @@ HEADLINE = "headline"
 TOPICS = [
     Topic(
         "On Adult",
-        "Held-out figures, with every rule approving the same share. An approval ratio is the lowest group's rate "
+        "Held-out figures, with every rule cut at the same rate. An approval ratio is the lowest group's rate "
         "over the highest, so 1 is equal. An incentive gap of 0 is equal. fairlearn's rule decides by lottery.",
         {HEADLINE: ""},
     ),
