@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from fairstakes.cli.options import (
     Columns,
@@ -15,6 +15,7 @@ from fairstakes.cli.options import (
     Folder,
     Json,
     Missing,
+    RuleFile,
     Sheet,
     reading_options,
 )
@@ -25,7 +26,7 @@ _ALERT = 3
 
 
 def monitor(
-    rule: Annotated[Path, Argument(help="The rule.json that run wrote.", show_default=False)],
+    rule: RuleFile,
     data: Files,
     out: Folder = Path("out"),
     json: Json = False,

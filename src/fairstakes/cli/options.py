@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 Folder = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write to.")]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of sentences, for scripts.")]
+RuleFile = Annotated[Path, Argument(help="The rule.json that run wrote.", show_default=False)]
 Files = Annotated[
     list[Path],
     Argument(metavar="FILE...", help="CSV, TSV, Parquet or workbook; one or many.", show_default=False),

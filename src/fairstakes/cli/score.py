@@ -5,14 +5,22 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from fairstakes.cli.options import Columns, Decimal, Encoding, Files, Json, Missing, Sheet, reading_options
+from fairstakes.cli.options import (
+    Columns,
+    Decimal,
+    Encoding,
+    Files,
+    Json,
+    Missing,
+    RuleFile,
+    Sheet,
+    reading_options,
+)
 from fairstakes.cli.terminal import say, working
-
-Rule = Annotated[Path, Argument(help="The rule.json that run wrote.", show_default=False)]
 
 
 def score(
-    rule: Rule,
+    rule: RuleFile,
     data: Files,
     out: Annotated[Path, Option(metavar="FILE", help="The CSV of decisions to write.")] = Path(
         "decisions.csv"
@@ -57,7 +65,7 @@ def score(
 
 
 def export(
-    rule: Rule,
+    rule: RuleFile,
     out: Annotated[Path, Argument(help="The file to write: rule.sql or rule.xlsx.", show_default=False)],
     dialect: Annotated[
         str | None,
