@@ -1,9 +1,5 @@
 """The page: one file that holds its own style and script. Its charts are plain HTML and SVG."""
 
-from importlib.resources import files
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from fairstakes.report.alerts import rows_left_out
 from fairstakes.report.document import Document
 from fairstakes.report.formats import count, counted, joined
@@ -20,6 +16,7 @@ from fairstakes.report.sections import (
 )
 from fairstakes.report.sentences import worries
 from fairstakes.report.summary import key, summary
+from fairstakes.report.templating import asset, templates_in
 from fairstakes.report.verdict import answers, headline
 from fairstakes.report.vocabulary import shown_rules
 from fairstakes.schema import SMALLEST_CELL
@@ -39,13 +36,7 @@ _SECTIONS = (
     grounds.assumptions_section,
     grounds.method_section,
 )
-_TEMPLATES = Environment(
-    loader=PackageLoader("fairstakes.report"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+_TEMPLATES = templates_in("fairstakes.report", "templates")
 
 
 def render(document: Document) -> str:
@@ -61,7 +52,6 @@ def render(document: Document) -> str:
     str
         An HTML page that needs no network and no other file.
     """
-    folder = files("fairstakes.report") / "templates"
     return _TEMPLATES.get_template("page.html").render(
         document=document,
         scope=_scope(document),
@@ -74,8 +64,8 @@ def render(document: Document) -> str:
         sections=[section for build in _SECTIONS if (section := build(document))],
         stops=trade_off.stops(document),
         smallest_cell=SMALLEST_CELL,
-        style=(folder / "page.css").read_text(encoding="utf-8"),
-        script=(folder / "page.js").read_text(encoding="utf-8"),
+        style=asset("page.css"),
+        script=asset("page.js"),
     )
 
 

@@ -1,19 +1,10 @@
 """The monitoring page: one short file, in the report's style, with no script."""
 
-from importlib.resources import files
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from fairstakes.production.monitoring.monitor_record import Check, Record
 from fairstakes.report import formats
+from fairstakes.report.templating import asset, templates_in
 
-_TEMPLATES = Environment(
-    loader=PackageLoader("fairstakes.production.monitoring", "."),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+_TEMPLATES = templates_in("fairstakes.production.monitoring", ".")
 
 
 def render(record: Record) -> str:
@@ -24,5 +15,5 @@ def render(record: Record) -> str:
         record=record,
         checks=by_subject,
         write=formats,
-        style=(files("fairstakes.report") / "templates" / "page.css").read_text(encoding="utf-8"),
+        style=asset("page.css"),
     )
